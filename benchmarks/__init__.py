@@ -1,0 +1,1 @@
+"""Speed beside the peers, measured side by side. `make bench` runs it all."""

@@ -1,0 +1,3 @@
+from weipulse.cli import main
+
+main()

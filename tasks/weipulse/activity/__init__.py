@@ -1,0 +1,1 @@
+"""Who is most active: the two heap jobs, and rankings made from them."""

@@ -1,0 +1,47 @@
+"""The `weipulse` command. Commands import their subject when they run, to keep `--help` quick."""
+
+import logging
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from weipulse import progress
+from weipulse.errors import InputError, WeipulseError
+
+# Each module has an `app` whose commands join the top level, in this order.
+_MODULES = (
+    "start",
+    "airflow",
+    "crawl",
+    "imports",
+    "activity",
+    "topics",
+    "weblogs",
+    "patterns",
+    "report",
+    "hadoop",
+    "upkeep",
+)
+
+app = typer.Typer(
+    help="Who is most active on Weibo, what they talk about, and how visitors use your site.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for _module in _MODULES:
+    if find_spec(f"{__name__}.{_module}"):
+        app.add_typer(import_module(f"{__name__}.{_module}").app)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    progress.show_on_terminal()
+    try:
+        app(prog_name="weipulse")
+    except (WeipulseError, OSError) as error:
+        print(f"weipulse: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)

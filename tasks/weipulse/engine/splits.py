@@ -1,0 +1,119 @@
+"""Cut a job's input into splits, and read one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from weipulse.engine.lines import is_compressed, read_lines
+from weipulse.errors import InputError
+from weipulse.store.files import file_size
+from weipulse.store.parquet import parquet_file
+
+
+@dataclass(frozen=True)
+class FileRange:
+    """The lines, or Parquet row groups, that start from byte `start` and before `end`.
+
+    In a compressed text file the offsets count decompressed bytes. None is the file's end.
+    `tag` is the job's own, and tells its mapper about the file even when the file is a copy.
+    """
+
+    path: str
+    start: int = 0
+    end: int | None = None
+    tag: str = ""
+
+
+Input: TypeAlias = str | FileRange | pa.Table
+Piece: TypeAlias = FileRange | pa.Table
+
+
+@dataclass(frozen=True)
+class Split:
+    """One map task's input: part of a large file or table, or several small ones."""
+
+    pieces: tuple[Piece, ...]
+
+    def batches(
+        self,
+        columns: Sequence[str] | None = None,
+        rows: int = 1 << 18,
+        dictionaries: Sequence[str] = (),
+    ) -> Iterator[pa.RecordBatch]:
+        """Columns of Parquet files and tables, at most `rows` at a time."""
+        for piece in self.pieces:
+            if isinstance(piece, FileRange):
+                yield from _parquet_batches(piece, columns, rows, dictionaries)
+            else:
+                yield from (piece.select(columns) if columns else piece).to_batches(rows)
+
+    def lines(self, chunk_bytes: int = 8 << 20) -> Iterator[tuple[FileRange, int, memoryview]]:
+        """Chunks of whole lines, each with its range and its offset in the file."""
+        for piece in self.pieces:
+            for offset, chunk in read_lines(piece.path, piece.start, piece.end, chunk_bytes):
+                yield piece, offset, chunk
+
+
+def _parquet_batches(
+    piece: FileRange, columns: Sequence[str] | None, rows: int, dictionaries: Sequence[str]
+) -> Iterator[pa.RecordBatch]:
+    with parquet_file(piece.path, dictionaries) as parquet:
+        if missing := [name for name in columns or () if name not in parquet.schema_arrow.names]:
+            raise InputError(f"{piece.path} has no column named {', '.join(missing)}.")
+        for index in range(parquet.num_row_groups):
+            offset = _first_byte(parquet.metadata.row_group(index))
+            if piece.start <= offset and (piece.end is None or offset < piece.end):
+                yield from parquet.iter_batches(rows, [index], columns, use_threads=False)
+
+
+def _first_byte(row_group: pq.RowGroupMetaData) -> int:
+    column = row_group.column(0)
+    return column.dictionary_page_offset or column.data_page_offset
+
+
+def measure(inputs: Sequence[Input]) -> list[tuple[Piece, int]]:
+    """Each input with its size in bytes."""
+    measured: list[tuple[Piece, int]] = []
+    for given in inputs:
+        piece = FileRange(given) if isinstance(given, str) else given
+        if not isinstance(piece, FileRange):
+            measured.append((piece, piece.nbytes))
+            continue
+        try:
+            size = file_size(piece.path)
+        except (FileNotFoundError, PermissionError, IsADirectoryError) as error:
+            raise InputError(f"Cannot read {piece.path}: {error.strerror}.") from None
+        if piece.end is not None:
+            size = piece.end - piece.start
+        elif not is_compressed(piece.path):
+            piece, size = replace(piece, end=size), size - piece.start
+        measured.append((piece, size))
+    return measured
+
+
+def plan_splits(measured: Sequence[tuple[Piece, int]], split_bytes: int) -> list[Split]:
+    splits: list[Split] = []
+    gathered: list[Piece] = []
+    gathered_bytes = 0
+    for whole, size in measured:
+        pieces = _cut(whole, size, -(-size // split_bytes))
+        for piece in pieces:
+            if gathered and gathered_bytes + size // len(pieces) > split_bytes:
+                splits.append(Split(tuple(gathered)))
+                gathered, gathered_bytes = [], 0
+            gathered.append(piece)
+            gathered_bytes += size // len(pieces)
+    return [*splits, Split(tuple(gathered))] if gathered else splits
+
+
+def _cut(piece: Piece, size: int, parts: int) -> list[Piece]:
+    if not isinstance(piece, FileRange):
+        step = max(1, -(-piece.num_rows // max(1, parts)))
+        return [piece.slice(row, step) for row in range(0, piece.num_rows, step)]
+    if parts <= 1 or is_compressed(piece.path):
+        return [piece]
+    edges = [piece.start + size * part // parts for part in range(parts + 1)]
+    return [replace(piece, start=edges[part], end=edges[part + 1]) for part in range(parts)]

@@ -1,0 +1,1 @@
+"""Parallel FP-growth, rules, recommendations and link suggestions."""

@@ -1,0 +1,1 @@
+"""The results page, and the same views as one HTML file."""

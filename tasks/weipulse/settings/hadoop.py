@@ -1,0 +1,7 @@
+"""Settings of the Hadoop engine."""
+
+from weipulse.settings.section import Section
+
+
+class HadoopSettings(Section):
+    pass

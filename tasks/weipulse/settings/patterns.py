@@ -1,0 +1,7 @@
+"""Settings of pattern mining."""
+
+from weipulse.settings.section import Section
+
+
+class PatternSettings(Section):
+    pass

@@ -1,0 +1,54 @@
+"""How weipulse reads and writes Parquet, wherever the file is."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from weipulse.errors import InputError
+from weipulse.store.files import file_system, open_file
+
+ROW_GROUP_ROWS = 1 << 18
+
+
+@contextmanager
+def parquet_writer(path: str, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
+    # Without the Arrow schema, every reader sees plain Parquet types, whoever made the columns.
+    with (
+        file_system(path).create(path) as file,
+        pq.ParquetWriter(
+            file, schema, compression="zstd", use_dictionary=_repetitive(schema), store_schema=False
+        ) as writer,
+    ):
+        yield writer
+
+
+def _repetitive(schema: pa.Schema) -> list[str]:
+    """A dictionary is slow to build, and wasted on ids, times and free text."""
+    return [
+        field.name
+        for field in schema
+        if pa.types.is_dictionary(field.type) or field.type in (pa.int8(), pa.uint8(), pa.int16())
+    ]
+
+
+def write_parquet(path: str, table: pa.Table) -> None:
+    with parquet_writer(path, table.schema) as writer:
+        writer.write_table(table, ROW_GROUP_ROWS)
+
+
+@contextmanager
+def parquet_file(path: str, dictionaries: Sequence[str] = ()) -> Iterator[pq.ParquetFile]:
+    """`dictionaries` names string columns to read as Arrow dictionaries."""
+    with open_file(path) as file:
+        try:
+            parquet = pq.ParquetFile(file, read_dictionary=list(dictionaries) or None)
+        except pa.ArrowInvalid as error:
+            raise InputError(f"{path} is not a whole Parquet file: {error}") from None
+        yield parquet
+
+
+def read_parquet(path: str, columns: Sequence[str] | None = None) -> pa.Table:
+    with parquet_file(path) as parquet:
+        return parquet.read(columns)

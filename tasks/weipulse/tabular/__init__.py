@@ -1,0 +1,1 @@
+"""Tables as people keep them: read from, and written to, spreadsheets and text files."""

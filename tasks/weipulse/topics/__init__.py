@@ -1,0 +1,1 @@
+"""Topic classification by nearest neighbours."""

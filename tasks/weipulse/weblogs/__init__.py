@@ -1,0 +1,1 @@
+"""From access logs to sessions, paths and transactions."""

@@ -1,0 +1,1 @@
+"""Collect Weibo data: the crawler, its sources, and importers of exports."""

@@ -22,3 +22,7 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def as_utf8(data: bytes, source: str | Path) -> bytes:
+    return decode(data, source).encode()

@@ -1,8 +1,10 @@
 """A span of time, and the local days that it touches."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from weipulse.errors import InputError
@@ -54,6 +56,22 @@ class Window:
             (self.start - _EPOCH) // _TICK if self.start else -(2**63),
             (self.end - _EPOCH) // _TICK if self.end else 2**63 - 1,
         )
+
+    @property
+    def whole_days(self) -> int | None:
+        """How many days it holds; None if it is open or cuts a day."""
+        first, last = self.first_day, self.last_day
+        if first and last and self == Window.between(first, last, self.zone):
+            return (last - first).days + 1
+        return None
+
+    def to_json(self) -> list[str | None]:
+        return [*(edge.isoformat() if edge else None for edge in (self.start, self.end)), self.zone]
+
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> "Window":
+        start, end = (datetime.fromisoformat(edge) if edge else None for edge in fields[:2])
+        return cls(start, end, fields[2])
 
     def before(self) -> "Window | None":
         """The window of the same length that ends where this one starts."""

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from weipulse.engine.blocks import BATCH_ROWS, Block, RowGroup, TableBlock
 from weipulse.engine.lines import is_compressed, read_lines
 from weipulse.errors import InputError
 from weipulse.store.files import file_size
@@ -37,18 +37,23 @@ class Split:
 
     pieces: tuple[Piece, ...]
 
+    def blocks(self, dictionaries: Sequence[str] = ()) -> Iterator[Block]:
+        """`dictionaries` names string columns of Parquet files to read as Arrow dictionaries."""
+        for piece in self.pieces:
+            if isinstance(piece, FileRange):
+                yield from _row_groups(piece, dictionaries)
+            else:
+                yield TableBlock(piece)
+
     def batches(
         self,
         columns: Sequence[str] | None = None,
-        rows: int = 1 << 18,
+        rows: int = BATCH_ROWS,
         dictionaries: Sequence[str] = (),
     ) -> Iterator[pa.RecordBatch]:
         """Columns of Parquet files and tables, at most `rows` at a time."""
-        for piece in self.pieces:
-            if isinstance(piece, FileRange):
-                yield from _parquet_batches(piece, columns, rows, dictionaries)
-            else:
-                yield from (piece.select(columns) if columns else piece).to_batches(rows)
+        for block in self.blocks(dictionaries):
+            yield from block.batches(columns, rows)
 
     def lines(self, chunk_bytes: int = 8 << 20) -> Iterator[tuple[FileRange, int, memoryview]]:
         """Chunks of whole lines, each with its range and its offset in the file."""
@@ -57,21 +62,14 @@ class Split:
                 yield piece, offset, chunk
 
 
-def _parquet_batches(
-    piece: FileRange, columns: Sequence[str] | None, rows: int, dictionaries: Sequence[str]
-) -> Iterator[pa.RecordBatch]:
+def _row_groups(piece: FileRange, dictionaries: Sequence[str]) -> Iterator[RowGroup]:
     with parquet_file(piece.path, dictionaries) as parquet:
-        if missing := [name for name in columns or () if name not in parquet.schema_arrow.names]:
-            raise InputError(f"{piece.path} has no column named {', '.join(missing)}.")
+        schema = parquet.schema_arrow
         for index in range(parquet.num_row_groups):
-            offset = _first_byte(parquet.metadata.row_group(index))
+            group = RowGroup(parquet, index, schema, piece.path)
+            offset = group.first_byte
             if piece.start <= offset and (piece.end is None or offset < piece.end):
-                yield from parquet.iter_batches(rows, [index], columns, use_threads=False)
-
-
-def _first_byte(row_group: pq.RowGroupMetaData) -> int:
-    column = row_group.column(0)
-    return column.dictionary_page_offset or column.data_page_offset
+                yield group
 
 
 def measure(inputs: Sequence[Input]) -> list[tuple[Piece, int]]:

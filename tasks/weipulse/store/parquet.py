@@ -43,10 +43,16 @@ def parquet_file(path: str, dictionaries: Sequence[str] = ()) -> Iterator[pq.Par
     """`dictionaries` names string columns to read as Arrow dictionaries."""
     with open_file(path) as file:
         try:
-            parquet = pq.ParquetFile(file, read_dictionary=list(dictionaries) or None)
+            parquet = pq.ParquetFile(file)
+            if present := [name for name in dictionaries if _has_column(parquet, name)]:
+                parquet = pq.ParquetFile(file, metadata=parquet.metadata, read_dictionary=present)
         except pa.ArrowInvalid as error:
             raise InputError(f"{path} is not a whole Parquet file: {error}") from None
         yield parquet
+
+
+def _has_column(parquet: pq.ParquetFile, name: str) -> bool:
+    return name.partition(".")[0] in parquet.schema_arrow.names
 
 
 def read_parquet(path: str, columns: Sequence[str] | None = None) -> pa.Table:

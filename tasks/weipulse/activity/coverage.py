@@ -1,0 +1,29 @@
+"""Say whose counts are whole, and whose are only a lower bound."""
+
+import polars as pl
+
+from weipulse.store import Snapshot
+from weipulse.store.weibo_tables import COVERAGE
+from weipulse.window import Window
+
+COMPLETE = "complete"
+# Crawled on some of the window's days and not on others.
+PARTIAL = "partial"
+# No crawl vouches for the count, as with imported data and people who only commented.
+UNCHECKED = "unchecked"
+_WORST_FIRST = ("blocked", "hidden", "capped")
+
+
+def coverage_marks(snapshot: Snapshot, window: Window) -> pl.DataFrame:
+    """`uid` and `coverage`, for each user whom a crawl tried in the window."""
+    partitions = snapshot.partitions(COVERAGE, window)
+    if not partitions:
+        return pl.DataFrame(schema={"uid": pl.Int64, "coverage": pl.String})
+    first, last = window.first_day or partitions[0].day, window.last_day or partitions[-1].day
+    status = pl.col("status")
+    mark = pl.coalesce(
+        *(pl.when((status == name).any()).then(pl.lit(name)) for name in _WORST_FIRST),
+        pl.when((status == COMPLETE).sum() > (last - first).days).then(pl.lit(COMPLETE)),
+        pl.lit(PARTIAL),
+    )
+    return snapshot.read(COVERAGE, window, ["uid", "status"]).group_by("uid").agg(coverage=mark)

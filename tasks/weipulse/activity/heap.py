@@ -1,0 +1,36 @@
+"""Keep the best users in a min-heap, whose root is the one to drop next."""
+
+import heapq
+
+import numpy as np
+from numpy.typing import NDArray
+
+from weipulse.engine.kernels import kernel
+
+
+@kernel
+def best_users(
+    counts: NDArray[np.int64], weights: tuple[int, int, int], most: int
+) -> NDArray[np.int64]:
+    """Which rows of uid, total, reposts and comments score highest, best first.
+
+    Ties go to the smaller uid. A score of zero is never ranked.
+    """
+    heap = [(0, 0, 0)][:0]
+    least = 1
+    for row in range(len(counts)):
+        reposts, comments = counts[row, 2], counts[row, 3]
+        posts = counts[row, 1] - reposts - comments
+        score = posts * weights[0] + reposts * weights[1] + comments * weights[2]
+        if score < least:
+            continue
+        entry = (score, ~counts[row, 0], row)
+        if len(heap) < most:
+            heapq.heappush(heap, entry)
+        elif entry > heap[0]:
+            heapq.heapreplace(heap, entry)
+            least = heap[0][0]
+    rows = np.empty(len(heap), np.int64)
+    for place in range(len(heap) - 1, -1, -1):
+        rows[place] = heapq.heappop(heap)[2]
+    return rows

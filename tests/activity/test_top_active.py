@@ -58,10 +58,11 @@ def test_ranking_equals_duckdbs_ties_included(tmp_path, rows, top, weights, runn
     assert found.select(COLUMNS).rows() == by_duckdb(frame, top, weights)
 
 
-def test_counts_past_a_packed_field_and_tables_that_grow_and_restart(monkeypatch):
+def test_a_mapper_that_sums_and_hands_on_many_times(monkeypatch):
     monkeypatch.setattr("weipulse.activity.jobs._MOST_USERS_IN_A_MAPPER", 250_000)
+    monkeypatch.setattr("weipulse.activity.tally._WAITING_EVENTS", 300_000)
     random = np.random.default_rng(1)
-    uids = np.concatenate([np.full(4_500_000, 7), random.integers(0, 400_000, 900_000)])
+    uids = np.concatenate([np.full(500_000, 7), random.integers(0, 400_000, 900_000)])
     kinds = pl.Series(["comment", "repost", "post"]).gather(np.arange(len(uids)) % 9 // 4)
     frame = pl.DataFrame({"uid": uids, "kind": kinds}).with_columns(time=MIDNIGHT)
     found = weipulse.top_active(frame, top=500, runner=weipulse.engine.LocalRunner(threads=1))

@@ -10,21 +10,17 @@ from weipulse.engine.kernels import kernel
 
 @kernel
 def best_users(
-    counts: NDArray[np.int64], weights: tuple[int, int, int], most: int
+    uids: NDArray[np.int64], by_kind: NDArray[np.int64], weights: tuple[int, int, int], most: int
 ) -> NDArray[np.int64]:
-    """Which rows of uid, total, reposts and comments score highest, best first.
-
-    Ties go to the smaller uid. A score of zero is never ranked.
-    """
+    """The rows that score highest, best first. Ties go to the smaller uid; zero is not ranked."""
     heap = [(0, 0, 0)][:0]
     least = 1
-    for row in range(len(counts)):
-        reposts, comments = counts[row, 2], counts[row, 3]
-        posts = counts[row, 1] - reposts - comments
+    for row in range(len(uids)):
+        posts, reposts, comments = by_kind[row, 0], by_kind[row, 1], by_kind[row, 2]
         score = posts * weights[0] + reposts * weights[1] + comments * weights[2]
         if score < least:
             continue
-        entry = (score, ~counts[row, 0], row)
+        entry = (score, ~uids[row], row)
         if len(heap) < most:
             heapq.heappush(heap, entry)
         elif entry > heap[0]:

@@ -6,6 +6,7 @@ A user's whole count meets in one partition before any heap, so the merged heaps
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from weipulse.activity import columns
 from weipulse.activity.boards import EQUAL_WEIGHTS, Board, Weights
 from weipulse.activity.heap import best_users
-from weipulse.activity.tally import PartialCounts, TotalCounts, deal
+from weipulse.activity.tally import BUCKETS, KINDS, Counts, Tally, bucket_edges, merged
 from weipulse.engine import Job, Split, Task
 from weipulse.engine.blocks import Block
 from weipulse.store.parquet import read_parquet
@@ -22,11 +23,12 @@ from weipulse.window import DEFAULT_ZONE, Window
 
 HEAPS = "heaps"
 HEAP_SCHEMA = pa.schema(
-    [("board", pa.string())] + [(n, pa.int64()) for n in ("uid", "total", "reposts", "comments")]
+    [("board", pa.string())] + [(n, pa.int64()) for n in ("uid", "posts", "reposts", "comments")]
 )
-# A mapper hands on its counts and starts afresh at this size, which bounds its memory.
-_MOST_USERS_IN_A_MAPPER = 11_000_000
-_SLOTS_PER_BATCH = 1 << 19
+# A mapper hands on its counts and starts afresh past these, to bound its memory and its counts.
+_MOST_USERS_IN_A_MAPPER = 8_000_000
+_MOST_EVENTS_IN_A_MAPPER = 1 << 31
+_SHUFFLED_ROWS = 1 << 18
 _ALL_TIME = Window().microseconds
 
 
@@ -42,7 +44,7 @@ class CountAndHeap(Job):
 
     # The larger a split, the more of a user's events are summed before the shuffle.
     split_bytes = 1 << 30
-    partition_bytes = 512 << 20
+    partition_bytes = 256 << 20
 
     @property
     def side_data(self) -> tuple[str, ...]:
@@ -50,28 +52,32 @@ class CountAndHeap(Job):
 
     def map(self, split: Split, task: Task) -> Iterator[tuple[int, pa.RecordBatch]]:
         boards = [Board(*board) for board in self.boards]
-        counts = [PartialCounts() for _ in boards]
+        tallies: dict[int, Tally] = defaultdict(Tally)
         for block in split.blocks(dictionaries=["kind"]):
             for number, uids, kinds in self._events(block, boards):
-                counts[number].add(uids, kinds)
-                if counts[number].users > _MOST_USERS_IN_A_MAPPER:
-                    yield from self._hand_on(number, counts[number], task)
-                    counts[number] = PartialCounts()
-        for number, remaining in enumerate(counts):
-            yield from self._hand_on(number, remaining, task)
+                tally = tallies[number]
+                tally.add(uids, kinds)
+                if (
+                    tally.users_so_far > _MOST_USERS_IN_A_MAPPER
+                    or tally.events > _MOST_EVENTS_IN_A_MAPPER
+                ):
+                    yield from self._hand_on(number, tallies.pop(number).counts(), task)
+        for number in sorted(tallies):
+            yield from self._hand_on(number, tallies.pop(number).counts(), task)
 
     def reduce(
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
-        totals: dict[int, TotalCounts] = defaultdict(TotalCounts)
+        runs = defaultdict(list)
         for batch in batches:
+            by_kind = batch["by_kind"].flatten().to_numpy().reshape(-1, KINDS)
             number = int(batch.schema.metadata[b"board"])
-            totals[number].add(batch["uid"].to_numpy(), batch["packed"].to_numpy())
-        for number, counts in sorted(totals.items()):
-            board = Board(*self.boards[number])
-            task.count(f"{board.name}_users", counts.users)
-            task.count(f"{board.name}_events", counts.events)
-            yield HEAPS, _heap_table(board, counts.slots, self.weights)
+            runs[number].append(Counts(batch["uid"].to_numpy(), by_kind))
+        for number in sorted(runs):
+            board, counts = Board(*self.boards[number]), merged(runs.pop(number))
+            task.count(f"{board.name}_users", len(counts.uids))
+            task.count(f"{board.name}_events", counts.by_kind.sum())
+            yield HEAPS, _heap_table(board, counts, self.weights)
 
     def _events(self, block: Block, boards: list[Board]) -> Iterator[tuple[int, NDArray, NDArray]]:
         """Each board's uids and kinds. Times are read only where a window cuts the block."""
@@ -104,24 +110,21 @@ class CountAndHeap(Job):
         return int(first), int(last)
 
     def _hand_on(
-        self, number: int, counts: PartialCounts, task: Task
+        self, number: int, counts: Counts, task: Task
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
-        slots = counts.slots
-        pieces = [
-            slots[at : at + _SLOTS_PER_BATCH] for at in range(0, len(slots), _SLOTS_PER_BATCH)
-        ]
-        for piece in pieces + counts.overflow:
-            if self.members is not None:
-                groups = [task.load(path, _read_uids) for path in self.members]
-                piece = piece[
-                    np.isin(piece[:, 0], np.concatenate([np.empty(0, np.int64), *groups]))
-                ]
-            uids, packed, edges = deal(piece, task.partitions)
-            batch = pa.record_batch(
-                {"uid": uids, "packed": packed}, metadata={"board": str(number)}
-            )
-            for partition in range(task.partitions):
-                yield partition, batch[edges[partition] : edges[partition + 1]]
+        """Each partition gets a range of buckets, so its rows are already together."""
+        by_kind = pa.FixedSizeListArray.from_arrays(counts.by_kind.reshape(-1), KINDS)
+        batch = pa.record_batch(
+            {"uid": counts.uids, "by_kind": by_kind}, metadata={"board": str(number)}
+        )
+        if self.members is not None:
+            groups = [task.load(path, _read_uids) for path in self.members]
+            batch = batch.filter(np.isin(counts.uids, np.concatenate([counts.uids[:0], *groups])))
+        first_buckets = np.arange(task.partitions + 1) * BUCKETS // task.partitions
+        edges = bucket_edges(batch["uid"].to_numpy())[first_buckets]
+        for partition, (start, end) in enumerate(pairwise(edges)):
+            for at in range(start, end, _SHUFFLED_ROWS):
+                yield partition, batch[at : min(end, at + _SHUFFLED_ROWS)]
 
 
 @dataclass(frozen=True)
@@ -144,14 +147,19 @@ class MergeHeaps(Job):
     ) -> Iterator[tuple[str, pa.Table]]:
         heaps = pa.Table.from_batches(batches, HEAP_SCHEMA)
         names = heaps["board"].to_numpy()
-        counts = np.column_stack([column.to_numpy() for column in heaps.columns[1:]])
+        rows = np.column_stack([column.to_numpy() for column in heaps.columns[1:]])
         for board in (Board(*fields) for fields in self.boards):
-            yield HEAPS, _heap_table(board, counts[names == board.name], self.weights)
+            own = rows[names == board.name]
+            yield (
+                HEAPS,
+                _heap_table(board, Counts(own[:, 0].copy(), own[:, 1:].copy()), self.weights),
+            )
 
 
-def _heap_table(board: Board, counts: NDArray[np.int64], weights: Weights) -> pa.Table:
-    best = counts[best_users(counts, weights, board.top)]
-    return pa.table([pa.repeat(board.name, len(best)), *best.T], schema=HEAP_SCHEMA)
+def _heap_table(board: Board, counts: Counts, weights: Weights) -> pa.Table:
+    best = best_users(counts.uids, counts.by_kind, weights, board.top)
+    names = pa.repeat(board.name, len(best))
+    return pa.table([names, counts.uids[best], *counts.by_kind[best].T], schema=HEAP_SCHEMA)
 
 
 def _read_uids(path: str) -> NDArray[np.int64]:

@@ -1,181 +1,193 @@
-"""Count events by user in an open-addressing table, fetching slots ahead of their use.
+"""Count events by user, one cache-sized bucket of users at a time.
 
-A table is a flat array of slots. A slot is a uid and then its counts; a first count of zero
-marks a free slot. Millions of users do not fit in the CPU's cache, so the time goes on waiting
-for memory: small slots and prefetching matter more than anything else here.
+One hash table of millions of users spends its time waiting for memory. So each batch is first
+sorted into buckets by a hash of the uid, and then each bucket is summed across all the batches.
 """
 
-import secrets
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
 
-from weipulse.engine.kernels import inlined, kernel, prefetch
+from weipulse.engine.kernels import inlined, kernel
 
 Int64s = NDArray[np.int64]
 
-# A mapper's slot packs the counts of the three kinds into one word.
-_FIELD_BITS = 21
-_FIELD_MASK = (1 << _FIELD_BITS) - 1
-_FIELD_HALF = 1 << (_FIELD_BITS - 1)
-_NEARLY_FULL = sum(_FIELD_HALF << (_FIELD_BITS * kind) for kind in range(3))
-_LOOK_AHEAD = 24
-_MOST_LOAD = 0.7
-_PARTITION_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
+KINDS = 3
+_BUCKET_BITS = 10
+BUCKETS = 1 << _BUCKET_BITS
+_WAITING_EVENTS = 24 << 20
+_MOST_WAITING_BATCHES = 4096
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+class Counts(NamedTuple):
+    """Users in bucket order, with a row of posts, reposts and comments for each."""
+
+    uids: Int64s
+    by_kind: NDArray[np.integer]
 
 
 @inlined
-def _home(uid: int, multiplier: np.uint64, bits: int) -> int:
-    mixed = np.uint64(uid) * multiplier
-    mixed = (mixed ^ (mixed >> np.uint64(32))) * multiplier
-    return np.int64(mixed >> np.uint64(64 - bits))  # type: ignore[return-value]
+def _hash(uid: int) -> np.uint64:
+    mixed = np.uint64(uid) * _GOLDEN
+    return (mixed ^ (mixed >> np.uint64(32))) * _GOLDEN
 
 
 @inlined
-def _find(table: Int64s, width: int, uid: int, home: int) -> int:
-    """The offset of the user's slot, or of the free one that the user should take."""
-    at = home * width
-    while table[at] != uid and table[at + 1] != 0:
-        at = (at + width) & (table.size - 1)
-    return at
+def _bucket(uid: int) -> np.uint64:
+    return _hash(uid) >> np.uint64(64 - _BUCKET_BITS)
 
 
 @kernel
-def _add_events(
-    table: Int64s,
-    multiplier: np.uint64,
-    bits: int,
+def bucket_edges(uids: Int64s) -> Int64s:
+    """Where each bucket starts once the uids are in bucket order, and where the last one ends."""
+    edges = np.zeros(BUCKETS + 1, np.int64)
+    for uid in uids:
+        edges[_bucket(uid) + np.uint64(1)] += 1
+    return np.cumsum(edges)
+
+
+@kernel
+def _scatter(
     uids: Int64s,
     kinds: NDArray[np.int8],
-    overflow: Int64s,
-) -> tuple[int, int]:
-    """Give the number of new users, and of rows moved to `overflow` before a field filled."""
-    new = moved = 0
+    edges: Int64s,
+    to_uids: Int64s,
+    to_kinds: NDArray[np.int8],
+) -> None:
+    next_place = edges.astype(np.uint64)
     for row in range(uids.size):
-        if row + _LOOK_AHEAD < uids.size:
-            prefetch(table, 2 * _home(uids[row + _LOOK_AHEAD], multiplier, bits))
-        uid = uids[row]
-        at = _find(table, 2, uid, _home(uid, multiplier, bits))
-        packed = table[at + 1]
-        new += packed == 0
-        if packed & _NEARLY_FULL:
-            overflow[moved, 0], overflow[moved, 1] = uid, packed
-            moved += 1
-            packed = 0
-        table[at] = uid
-        table[at + 1] = packed + (1 << (_FIELD_BITS * kinds[row]))
-    return new, moved
-
-
-@kernel
-def _add_packed(
-    table: Int64s, multiplier: np.uint64, bits: int, uids: Int64s, packed: Int64s
-) -> tuple[int, int]:
-    """Give the number of new users, and of events."""
-    new = events = 0
-    for row in range(uids.size):
-        if row + _LOOK_AHEAD < uids.size:
-            prefetch(table, 4 * _home(uids[row + _LOOK_AHEAD], multiplier, bits))
-        uid = uids[row]
-        at = _find(table, 4, uid, _home(uid, multiplier, bits))
-        reposts = (packed[row] >> _FIELD_BITS) & _FIELD_MASK
-        comments = packed[row] >> (2 * _FIELD_BITS)
-        total = (packed[row] & _FIELD_MASK) + reposts + comments
-        new += table[at + 1] == 0
-        events += total
-        table[at] = uid
-        table[at + 1] += total
-        table[at + 2] += reposts
-        table[at + 3] += comments
-    return new, events
-
-
-@kernel
-def _move_slots(old: Int64s, table: Int64s, width: int, multiplier: np.uint64, bits: int) -> None:
-    for source in range(0, old.size, width):
-        if old[source + 1]:
-            at = _find(table, width, old[source], _home(old[source], multiplier, bits))
-            for word in range(width):
-                table[at + word] = old[source + word]
+        bucket = _bucket(uids[row])
+        place = next_place[bucket]
+        next_place[bucket] = place + np.uint64(1)
+        to_uids[place], to_kinds[place] = uids[row], kinds[row]
 
 
 @inlined
-def _partition_of(uid: int, partitions: int) -> int:
-    high = (np.uint64(uid) * _PARTITION_MULTIPLIER) >> np.uint64(32)
-    return np.int64((high * np.uint64(partitions)) >> np.uint64(32))  # type: ignore[return-value]
+def _row_of(
+    uid: int, index: NDArray[np.uint32], mask: np.uint64, uids: Int64s, first: int, free: int
+) -> int:
+    """The user's row, which is `free` for a new user. Rows before `first` are earlier buckets'.
+
+    Writing the uid to the free row beforehand lets new and known users share one branch.
+    """
+    uids[free] = uid
+    slot = _hash(uid) >> np.uint64(24)
+    while True:
+        slot &= mask
+        held = np.uint64(index[slot])
+        row = held if held >= first else free
+        if uids[row] == uid:
+            index[slot] = row
+            return row  # type: ignore[return-value]
+        slot += np.uint64(1)
 
 
 @kernel
-def deal(slots: Int64s, partitions: int) -> tuple[Int64s, Int64s, Int64s]:
-    """The uids and packed counts of the slots in use, by partition, and where each one starts."""
-    # Free slots go to a partition past the last, which spares a branch that cannot be predicted.
-    edges = np.zeros(partitions + 2, np.int64)
-    for row in range(len(slots)):
-        partition = _partition_of(slots[row, 0], partitions)
-        edges[(partition if slots[row, 1] else partitions) + 1] += 1
-    edges = np.cumsum(edges)
-    used = edges[partitions]
-    uids, packed = np.empty(used + 1, np.int64), np.empty(used + 1, np.int64)
-    next_row = edges.copy()
-    for row in range(len(slots)):
-        in_use = slots[row, 1] != 0
-        partition = _partition_of(slots[row, 0], partitions) if in_use else partitions
-        at = next_row[partition]
-        uids[at], packed[at] = slots[row, 0], slots[row, 1]
-        next_row[partition] = at + in_use
-    return uids[:used], packed[:used], edges[: partitions + 1]
+def _sum_buckets(
+    event_uids: Int64s,
+    kinds: NDArray[np.int8],
+    event_edges: Int64s,
+    counted: Counts,
+    counted_edges: Int64s,
+    sums: Counts,
+) -> int:
+    """Sum single events and earlier counts into `sums`, from its row 1. Give the row after.
+
+    Each column of an edges array holds the bucket edges of one run of rows.
+    """
+    uids, by_kind = sums
+    sizes = np.diff(event_edges.sum(axis=1) + counted_edges.sum(axis=1))
+    index = np.zeros(4 * sizes.max() + 4, np.uint32)
+    free = np.uint64(1)
+    for bucket in range(BUCKETS):
+        first, mask = free, np.uint64(1)
+        while mask < 2 * sizes[bucket]:
+            mask = mask << np.uint64(1) | np.uint64(1)
+        by_kind[first : first + np.uint64(sizes[bucket])] = 0
+        for run in range(counted_edges.shape[1]):
+            for at in range(counted_edges[bucket, run], counted_edges[bucket + 1, run]):
+                row = _row_of(counted.uids[at], index, mask, uids, first, free)
+                free += np.uint64(row == free)
+                for kind in range(KINDS):
+                    by_kind[row, kind] += counted.by_kind[at, kind]
+        for run in range(event_edges.shape[1]):
+            start, end = (
+                np.uint64(event_edges[bucket, run]),
+                np.uint64(event_edges[bucket + 1, run]),
+            )
+            for at in range(start, end):
+                row = _row_of(event_uids[at], index, mask, uids, first, free)
+                free += np.uint64(row == free)
+                by_kind[row, np.uint8(kinds[at])] += 1
+    return int(free)
 
 
-class _Table:
-    width: int
+def _pooled(size: int, dtype: DTypeLike) -> NDArray:
+    """Arrow's pool reuses memory, where numpy's would pay for fresh pages every time."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
+
+
+def _empty_counts(rows: int, dtype: DTypeLike) -> Counts:
+    return Counts(_pooled(rows, np.int64), _pooled(rows * KINDS, dtype).reshape(rows, KINDS))
+
+
+def _as_columns(edges: list[Int64s]) -> Int64s:
+    return np.ascontiguousarray(np.array(edges, np.int64).reshape(-1, BUCKETS + 1).T)
+
+
+def _edges_of(uids: Int64s) -> Int64s:
+    fixed = uids.view()
+    fixed.flags.writeable = False
+    return bucket_edges(fixed)
+
+
+class Tally:
+    """A mapper's counts. They are 32-bit, so take them before `events` passes 2**32."""
 
     def __init__(self) -> None:
-        self.users = 0
-        self._bits = 8
-        self._table = np.zeros(self.width << self._bits, np.int64)
-        # Rows that arrive in another table's order would pile up if both hashed alike.
-        self._multiplier = np.uint64(secrets.randbits(64) | 1 << 63 | 1)
+        self.events = 0
+        self._counts = _empty_counts(0, np.uint32)
+        self._uids = _pooled(_WAITING_EVENTS, np.int64)
+        self._kinds = _pooled(_WAITING_EVENTS, np.int8)
+        self._waiting: list[Int64s] = []
 
     @property
-    def slots(self) -> Int64s:
-        return self._table.reshape(-1, self.width)
-
-    def _make_room(self, rows: int) -> None:
-        bits = self._bits
-        while self.users + rows > _MOST_LOAD * (1 << bits):
-            bits += 1
-        if bits > self._bits:
-            table = np.zeros(self.width << bits, np.int64)
-            _move_slots(self._table, table, self.width, self._multiplier, bits)
-            self._table, self._bits = table, bits
-
-
-class PartialCounts(_Table):
-    """A mapper's counts: slots of a uid and packed counts. A busy user may have several."""
-
-    width = 2
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.overflow: list[Int64s] = []
+    def users_so_far(self) -> int:
+        return len(self._counts.uids)
 
     def add(self, uids: Int64s, kinds: NDArray[np.int8]) -> None:
-        self._make_room(len(uids))
-        overflow = np.empty((len(uids), 2), np.int64)
-        new, moved = _add_events(self._table, self._multiplier, self._bits, uids, kinds, overflow)
-        self.users += new
-        if moved:
-            self.overflow.append(overflow[:moved].copy())
+        if (
+            self._filled + len(uids) > len(self._uids)
+            or len(self._waiting) >= _MOST_WAITING_BATCHES
+        ):
+            self.counts()
+        edges = _edges_of(uids) + self._filled
+        _scatter(uids, kinds, edges, self._uids, self._kinds)
+        self._waiting.append(edges)
+        self.events += len(uids)
+
+    def counts(self) -> Counts:
+        sums = _empty_counts(self.users_so_far + self._filled + 1, np.uint32)
+        waiting, counted = _as_columns(self._waiting), _as_columns([_edges_of(self._counts.uids)])
+        end = _sum_buckets(self._uids, self._kinds, waiting, self._counts, counted, sums)
+        self._counts, self._waiting = Counts(sums.uids[1:end], sums.by_kind[1:end]), []
+        return self._counts
+
+    @property
+    def _filled(self) -> int:
+        return int(self._waiting[-1][-1]) if self._waiting else 0
 
 
-class TotalCounts(_Table):
-    """A reducer's counts: slots of uid, total, reposts and comments."""
-
-    width = 4
-    events = 0
-
-    def add(self, uids: Int64s, packed: Int64s) -> None:
-        self._make_room(len(uids))
-        new, events = _add_packed(self._table, self._multiplier, self._bits, uids, packed)
-        self.users += new
-        self.events += events
+def merged(runs: list[Counts]) -> Counts:
+    """The 64-bit sums of several mappers' counts."""
+    starts = np.cumsum([0, *(len(run.uids) for run in runs)])
+    edges = [_edges_of(run.uids) + start for run, start in zip(runs, starts, strict=False)]
+    joined, sums = _empty_counts(starts[-1], np.uint32), _empty_counts(starts[-1] + 1, np.int64)
+    np.concatenate([run.uids for run in runs], out=joined.uids)
+    np.concatenate([run.by_kind for run in runs], out=joined.by_kind)
+    no_events = np.empty(0, np.int64), np.empty(0, np.int8), _as_columns([])
+    end = _sum_buckets(*no_events, joined, _as_columns(edges), sums)
+    return Counts(sums.uids[1:end], sums.by_kind[1:end])

@@ -2,19 +2,39 @@
 
 from pathlib import Path
 
-from charset_normalizer import from_bytes
-
 from weipulse.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030")
+_EXAMINED_BYTES = 1 << 21
+
+
+def _encoding(data: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(
+        data,
+        include_encodings=_ENCODINGS,
+        no_match_encoding="gb18030",
+        max_bytes=_EXAMINED_BYTES,
+        compat_names=False,
+    )
+    return (found["encoding"] or "utf-8").replace("ascii", "utf-8")
+
+
+def not_text(source: str | Path) -> InputError:
+    return InputError(f"{source} is not all text in UTF-8, UTF-16 or GBK. Save it as UTF-8.")
 
 
 def decode(data: bytes, source: str | Path) -> str:
-    # The threshold is lifted because posts, full of symbols and emoji, look like noise to it.
-    best = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0).best()
-    if best is None:
-        raise InputError(f"{source} is not text in UTF-8, UTF-16 or GBK. Save it as UTF-8.")
-    return str(best)
+    try:
+        return data.decode(_encoding(data))
+    except UnicodeDecodeError:
+        raise not_text(source) from None
+
+
+def as_utf8(data: bytes, source: str | Path) -> bytes:
+    """UTF-8 is passed on uncopied, with its BOM, for the parser that reads it to validate."""
+    return data if _encoding(data).startswith("utf-8") else decode(data, source).encode()
 
 
 def read_text(path: Path) -> str:
@@ -22,7 +42,3 @@ def read_text(path: Path) -> str:
         return decode(path.read_bytes(), path)
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def as_utf8(data: bytes, source: str | Path) -> bytes:
-    return decode(data, source).encode()

@@ -29,6 +29,8 @@ USERS = Table(
         "followers": pl.Int64,
         "following": pl.Int64,
         "statuses": pl.Int64,
+        # When the crawler read the profile; null if it was only imported.
+        "seen": TIME,
     },
 )
 
@@ -38,7 +40,9 @@ EVENTS = Table(
     "events",
     keys=("day",),
     schema={
+        # Negative for a record that came without Weibo's id.
         "id": pl.Int64,
+        # Negative for a user known only by a name or a hash.
         "uid": pl.Int64,
         "time": TIME,
         "kind": pl.Int8,

@@ -1,0 +1,137 @@
+"""Add events to the store's days, reading and writing only the days concerned."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import date, timedelta
+
+import polars as pl
+
+from weipulse.engine.threads import available_cores
+from weipulse.progress import track
+from weipulse.store import Partition, Publication, Snapshot
+from weipulse.store.snapshot import read_partitions
+from weipulse.store.weibo_tables import EVENTS, TIME
+from weipulse.weibo.dates import BEIJING
+from weipulse.weibo.merging import merge_events
+
+# A day that has gathered this many files is written again as one.
+_MOST_FILES = 8
+_COLUMNS = list(EVENTS.schema)
+
+
+def add_events(
+    snapshot: Snapshot, publication: Publication, events: pl.DataFrame, zone: str
+) -> int:
+    """How many of the events were new."""
+    day = local_day(zone)
+    partitions = {partition.day: partition for partition in snapshot.partitions(EVENTS)}
+    stored = read_partitions(EVENTS, _concerned(list(partitions.values()), events, day))
+    events = _without(events, stored)
+    if events.is_empty():
+        return 0
+    contested = _may_match(stored, events)
+    old, kept = stored.filter(contested), stored.filter(~contested)
+    merged = merge_events(
+        pl.concat([old.with_columns(stored=True), events.with_columns(stored=False)])
+    )
+    added = len(merged) - int(merged["stored"].sum())
+    merged = merged.drop("stored")
+    fresh = _without(merged, old)
+    crowded = {d for d, partition in partitions.items() if len(partition.files) >= _MOST_FILES}
+    rewritten = set(_without(old, merged).select(day.unique()).to_series())
+    if crowded:
+        rewritten |= crowded & set(fresh.select(day.unique()).to_series())
+    if rewritten:
+        whole = day.is_in(list(rewritten))
+        fresh = pl.concat([kept.filter(whole), merged.filter(whole), fresh.filter(~whole)])
+    write_days(publication, fresh, zone, rewritten, partitions)
+    return added
+
+
+def local_day(zone: str) -> pl.Expr:
+    if zone == BEIJING:  # Much quicker than looking up each time's offset.
+        return (pl.col("time") + timedelta(hours=8)).cast(pl.Int64).cast(TIME.base_type()).dt.date()
+    return pl.col("time").dt.convert_time_zone(zone).dt.date()
+
+
+def write_days(
+    publication: Publication,
+    events: pl.DataFrame,
+    zone: str,
+    rewritten: set[date],
+    partitions: dict[date, Partition],
+) -> None:
+    """The days in `rewritten` are replaced, if need be by nothing, and the others appended to."""
+    by_day = events.with_columns(day=local_day(zone)).partition_by("day", as_dict=True)
+    days = dict.fromkeys(rewritten) | {key[0]: rows for key, rows in by_day.items()}
+
+    def write(day: date) -> None:
+        rows = days[day]
+        if rows is None:
+            publication.drop(EVENTS, {"day": day})
+        elif day in rewritten or day not in partitions:
+            publication.replace(EVENTS, {"day": day}, rows, _id_range(rows, ()))
+        else:
+            known = partitions[day].note.get("ids", ())
+            publication.append(EVENTS, {"day": day}, rows, _id_range(rows, known))
+        advance(1)
+
+    # A spare thread keeps the cores busy while another waits for the disk.
+    with (
+        track("Storing days", len(days)) as advance,
+        ThreadPoolExecutor(available_cores() + 1) as pool,
+    ):
+        list(pool.map(write, days))
+
+
+def _id_range(rows: pl.DataFrame, known: Sequence[int]) -> dict[str, list[int]]:
+    ids = rows["id"].to_numpy()
+    ids = ids[ids > 0]
+    ends = [*known, *((int(ids.min()), int(ids.max())) if len(ids) else ())]
+    return {"ids": [min(ends), max(ends)]} if ends else {}
+
+
+def _concerned(partitions: list[Partition], events: pl.DataFrame, day: pl.Expr) -> list[Partition]:
+    """The events' own days, and any other where a source with another clock has put one of them.
+
+    Ids grow with time, so each day's range of ids rules out nearly every other day unread.
+    """
+    if not partitions:
+        return []
+    days = set(events.select(day.unique()).to_series())
+    ids = events["id"].sort().to_numpy()
+
+    def in_range(partition: Partition) -> bool:
+        low, high = partition.note.get("ids", (1, 0))
+        return ids.searchsorted(low) < ids.searchsorted(high, "right")
+
+    others = [
+        partition for partition in partitions if partition.day not in days and in_range(partition)
+    ]
+    found = read_partitions(EVENTS, others, ["id", "day"])
+    days |= set(found.filter(pl.col("id").is_in(events["id"].implode()))["day"].unique())
+    return [partition for partition in partitions if partition.day in days]
+
+
+def _may_match(stored: pl.DataFrame, events: pl.DataFrame) -> pl.Series:
+    """A stored row can be a new one's copy if they share the id, or the user and a stand-in id."""
+    if stored.is_empty():
+        return pl.Series(dtype=pl.Boolean)
+    everyone = pl.concat([stored.select("id", "uid"), events.select("id", "uid")])
+    with_stand_ins = everyone.filter(pl.col("id") < 0)["uid"]
+    uids = events["uid"].filter(events["uid"].is_in(with_stand_ins.implode()))
+    return stored["id"].is_in(events["id"].implode()) | stored["uid"].is_in(uids.implode())
+
+
+def _without(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
+    """The rows that have no equal among the others."""
+    if others.is_empty() or rows.is_empty():
+        return rows
+    pairs = rows.with_row_index().join(others, on="id")
+    equal = pl.all_horizontal(
+        pl.col(name).eq_missing(pl.col(f"{name}_right")) for name in _COLUMNS[1:]
+    )
+    wanted = pl.repeat(True, len(rows), eager=True).scatter(
+        pairs.select(pl.col("index").filter(equal))["index"], False
+    )
+    return rows.filter(wanted)

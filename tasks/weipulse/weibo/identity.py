@@ -1,0 +1,95 @@
+"""Stand-in ids for records that came without Weibo's own.
+
+A stand-in is a negative hash of the record and of how often it has occurred in its file, so the
+same file always gives the same ids. They are stored: this hash must never change.
+"""
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from weipulse.store.weibo_tables import Kind
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+# Few enough that a block's words stay in the processor's cache.
+_BLOCK_ROWS = 2048
+
+
+def stand_in_ids(events: pl.DataFrame) -> pl.Series:
+    """Repeats are counted within each `file`; those with the same `label` are one record.
+
+    Both columns are optional.
+    """
+    has_text = pl.col("text").is_not_null()
+    kind = pl.col("kind").fill_null(Kind.POST)
+    numbers = events.select(
+        "uid",
+        pl.col("time").dt.epoch("us"),
+        # Many sources do not tell a repost from a post, so that alone makes no new record.
+        pl.when(has_text & (kind == Kind.REPOST)).then(Kind.POST).otherwise(kind).alias("kind"),
+        pl.when(kind == Kind.COMMENT).then("target_id").alias("target_id"),
+    )
+    content = _hash_texts(events["text"])
+    for column in numbers:
+        content = _mix(content + column.cast(pl.Int64).fill_null(0).to_numpy().view(np.uint64))
+    hashed = _mix(content + _occurrences(events, pl.Series("content", content)) * _GOLDEN)
+    return pl.Series("id", -(hashed >> np.uint64(2)).view(np.int64) - 1)
+
+
+def _occurrences(events: pl.DataFrame, content: pl.Series) -> np.ndarray:
+    counts = np.zeros(len(content), np.uint64)
+    if content.n_unique() == len(content):
+        return counts
+    rows = events.select(
+        content,
+        "kind",
+        row=pl.int_range(pl.len()),
+        file=events.get_column("file", default=0),
+        label=events.get_column("label", default=pl.lit(None, pl.String)),
+    ).filter(content.is_duplicated())
+    rows = rows.sort("file", "content", "label", "kind", "row", nulls_last=True)
+    group = pl.struct("file", "content").rle_id()
+    is_another = pl.col("label").is_null() | pl.col("label").ne_missing(pl.col("label").shift())
+    seen = is_another.cum_sum()
+    counts[rows["row"]] = rows.select(seen - seen.first().over(group)).to_series()
+    return counts
+
+
+def _mix(values: np.ndarray) -> np.ndarray:
+    """SplitMix64's finaliser, in place."""
+    values ^= values >> np.uint64(30)
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> np.uint64(27)
+    values *= np.uint64(0x94D049BB133111EB)
+    values ^= values >> np.uint64(31)
+    return values
+
+
+def _hash_texts(texts: pl.Series) -> np.ndarray:
+    """Polars' own hash may change between releases, and numba takes longer to load than this."""
+    hashes = np.zeros(len(texts), np.uint64)
+    if texts.null_count() < len(texts):
+        texts = texts.fill_null("").rechunk()
+        for start in range(0, len(texts), _BLOCK_ROWS):
+            block = texts.slice(start, _BLOCK_ROWS).to_arrow(compat_level=pl.CompatLevel.oldest())
+            hashes[start : start + _BLOCK_ROWS] = _hash_block(block)
+    return hashes
+
+
+def _hash_block(texts: pa.LargeStringArray) -> np.ndarray:
+    """The sum of a text's 8-byte words, each mixed with its place. An empty text gives 0."""
+    _, offset_buffer, data = texts.buffers()
+    offsets = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, 8 * texts.offset)
+    lengths = np.diff(offsets)
+    word_counts = (lengths + 7) // 8
+    ends = word_counts.cumsum()
+    places = np.arange(ends[-1]) - np.repeat(ends - word_counts, word_counts)
+    padded = data.to_pybytes() + bytes(8)
+    word_at_byte = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
+    words = word_at_byte[np.repeat(offsets[:-1], word_counts) + 8 * places]
+    # A last word runs on into the next text; shifting drops those bytes.
+    filled = lengths > 0
+    words[ends[filled] - 1] <<= (-lengths[filled] % 8 * 8).view(np.uint64)
+    sums = np.zeros(len(words) + 1, np.uint64)
+    _mix(words + (places.view(np.uint64) + np.uint64(1)) * _GOLDEN).cumsum(out=sums[1:])
+    return sums[ends] - sums[ends - word_counts] + lengths.view(np.uint64)

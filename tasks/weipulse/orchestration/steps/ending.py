@@ -1,0 +1,20 @@
+"""The tasks that end a run, whatever became of the others."""
+
+from typing import Any
+
+from weipulse.errors import PermanentError
+from weipulse.orchestration.days import today_in
+from weipulse.orchestration.run import Run
+
+
+def apply_retention(run: Run) -> dict[str, Any]:
+    """Delete stored days older than `retention_days`, if that is set."""
+    from weipulse import upkeep
+
+    return upkeep.apply_retention(run.workspace, today_in(run.settings.zone))
+
+
+def check_run(run: Run) -> None:
+    """Fail the run if any task failed, and list the causes in the log and in one notice."""
+    if failures := run.failures():
+        raise PermanentError("\n".join(["This run is incomplete.", *map(str, failures)]))

@@ -1,0 +1,68 @@
+"""Where transactions are, and how to read them as numbered items."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from weipulse.engine import Input, Split
+from weipulse.engine.splits import measure
+from weipulse.patterns.arrays import Array, as_column, starts_of, view
+
+
+@dataclass(frozen=True)
+class Baskets:
+    """Tables or Parquet files in which `column` holds lists of whole numbers or of strings.
+
+    A message calls a basket by `noun` and its value in `id_column`, or else its place from 0.
+    Baskets of more than `longest` items are passed over.
+    """
+
+    inputs: Sequence[Input]
+    column: str = "items"
+    id_column: str | None = None
+    noun: str = "basket"
+    longest: int | None = None
+
+    @property
+    def whole(self) -> Split:
+        return Split(tuple(piece for piece, _ in measure(self.inputs)))
+
+
+class Batch(NamedTuple):
+    """Basket b is `names[codes[starts[b]:starts[b + 1]]]`."""
+
+    starts: Array
+    codes: Array
+    names: pl.Series
+    # Which of the stored rows these are, if any were too long.
+    kept: Array | None
+
+    @property
+    def size(self) -> int:
+        return len(self.starts) - 1
+
+
+def read_batches(split: Split, column: str, longest: int | None) -> Iterator[Batch]:
+    for batch in split.batches([column]):
+        lists, kept = batch.column(0), None
+        starts = starts_of(lists)
+        if longest and (lengths := np.diff(starts)).max(initial=0) > longest:
+            kept = lengths <= longest
+            lists = lists.take(as_column(np.flatnonzero(kept)))
+            starts = starts_of(lists)
+        items = lists.values.slice(lists.offsets[0].as_py(), starts[-1])
+        if not pa.types.is_dictionary(items.type):
+            items = items.dictionary_encode()
+        yield Batch(starts, view(items.indices, np.uint32), pl.Series(items.dictionary), kept)
+
+
+def places_in(known: pl.Series, names: pl.Series, absent: int) -> Array:
+    """Where each of `names` stands in `known`."""
+    import pyarrow.compute as pc
+
+    places = pc.index_in(names.to_arrow(), value_set=known.to_arrow())
+    return pl.Series(places).cast(pl.UInt32).fill_null(absent).to_numpy(writable=True)

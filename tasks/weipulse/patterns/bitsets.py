@@ -1,0 +1,250 @@
+"""Search a small conditional database as one bitset of rows for each item.
+
+Each word has a shift, and its bits count for 2**shift transactions. A row of weight 5 can so be
+one bit in a word of shift 0 and one in a word of shift 2, and merged rows stay merged.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from weipulse.engine.kernels import kernel
+from weipulse.patterns.arrays import Array
+from weipulse.patterns.compiled import lean, popcount
+from weipulse.patterns.rows import Rows, row_of
+from weipulse.patterns.search import (
+    ALL,
+    MAXIMAL,
+    Search,
+    add_item,
+    add_perfect_item,
+    go_back,
+    visit,
+)
+
+_DIGITS = 32
+_ENTRY = np.dtype([("code", np.int64), ("count", np.int64), ("bitset", np.int64)])
+# One itemset's extensions are the entries from `first` to `end`. Those before `candidates` belong
+# to other branches, and only show that a set is not closed or not maximal.
+_FRAME = np.dtype([(name, np.int64) for name in ("first", "candidates", "next", "end", "length")])
+_WORDS, _ENTRIES, _FRAMES = 1 << 21, 1 << 18, 1 << 10
+
+
+class Bitsets(NamedTuple):
+    """Room that every search of a group uses in turn."""
+
+    words: Array
+    shifts: Array
+    entries: Array
+    frames: Array
+    # For each binary digit of the weights: how many rows have it, then the next free bit.
+    digits: Array
+
+
+@kernel
+def new_bitsets() -> Bitsets:
+    return Bitsets(
+        np.empty(_WORDS, np.uint64),
+        np.empty(_WORDS // 2, np.uint64),
+        np.empty(_ENTRIES, _ENTRY),
+        np.empty(_FRAMES, _FRAME),
+        np.empty(_DIGITS, np.int64),
+    )
+
+
+@lean
+def plan_words(sets: Bitsets, weights: Array) -> tuple[int, int]:
+    """The highest shift that makes bitsets shortest, and their width in words."""
+    digits = sets.digits
+    digits[:] = 0
+    rest = 0
+    for weight in weights:
+        rest += weight
+        digit = 0
+        while weight:
+            digits[digit] += weight & 1
+            weight >>= 1
+            digit += 1
+    top, width, below = 0, (rest + 63) // 64, 0
+    for shift in range(1, _DIGITS):
+        below += (digits[shift - 1] + 63) // 64
+        rest = (rest - digits[shift - 1]) // 2
+        if below >= width or not rest:
+            break
+        if below + (rest + 63) // 64 < width:
+            top, width = shift, below + (rest + 63) // 64
+    return top, width
+
+
+@lean
+def has_room(items: int, longest_row: int, width: int) -> bool:
+    depth = longest_row + 2
+    return depth <= _FRAMES and items * depth <= min(_ENTRIES, _WORDS // width)
+
+
+@lean
+def fill(sets: Bitsets, rows: Rows, items: int, top: int, width: int) -> None:
+    """Set the bits of each item, in the layout that `plan_words` has just chosen."""
+    free = sets.digits
+    word = 0
+    for shift in range(top + 1):
+        words = (free[shift] + 63) // 64 if shift < top else width - word
+        sets.shifts[word : word + words] = shift
+        free[shift] = word * 64
+        word += words
+    sets.words[: items * width] = 0
+    for row in range(len(rows.weights)):
+        weight, shift = rows.weights[row], 0
+        while weight:
+            copies = weight if shift == top else weight & 1
+            _set_run(sets.words, width, row_of(rows, row), free[shift], copies)
+            free[shift] += copies
+            weight = (weight - copies) >> 1
+            shift += 1
+
+
+@lean
+def _set_run(words: Array, width: int, items: Array, bit: int, length: int) -> None:
+    end = bit + length
+    while bit < end:
+        run = min(end - bit, 64 - (bit & 63))
+        mask = ~np.uint64(0) >> np.uint64(64 - run) << np.uint64(bit & 63)
+        for place in range(len(items)):
+            words[np.uint64(items[place] * width + (bit >> 6))] |= mask
+        bit += run
+
+
+@lean
+def _intersect(sets: Bitsets, width: int, first: int, second: int, target: int) -> int:
+    words = sets.words
+    left, right = np.uint64(first * width), np.uint64(second * width)
+    out = np.uint64(target * width)
+    if width == 1:
+        words[out] = words[left] & words[right]
+        return np.int64(popcount(words[out]) << sets.shifts[0])
+    count = np.uint64(0)
+    for word in range(np.uint64(width)):
+        both = words[left + word] & words[right + word]
+        words[out + word] = both
+        count += popcount(both) << sets.shifts[word]
+    return np.int64(count)
+
+
+@lean
+def _put(entry: Any, code: int, count: int, bitset: int) -> None:
+    entry.code, entry.count, entry.bitset = code, count, bitset
+
+
+@lean
+def _gather_others(search: Search, sets: Bitsets, width: int, frame: Any, chosen: int) -> int:
+    """Carry other branches' items on; give where they end, or -1 if one is perfect."""
+    entries, end = sets.entries, frame.end
+    parent = entries[chosen]
+    for first, last in ((chosen + 1, frame.end), (frame.first, frame.candidates)):
+        for other in range(first, last):
+            count = _intersect(sets, width, parent.bitset, entries[other].bitset, end)
+            if count == parent.count:
+                return -1
+            if count >= search.state.min_count:
+                _put(entries[end], entries[other].code, count, end)
+                end += 1
+    return end
+
+
+@lean
+def _gather_candidates(
+    search: Search, sets: Bitsets, width: int, frame: Any, chosen: int, start: int
+) -> int:
+    """List the frequent extensions from `start`, most frequent first; give where they end."""
+    entries, end = sets.entries, start
+    bitset, whole, min_count = entries[chosen].bitset, entries[chosen].count, search.state.min_count
+    for other in range(frame.candidates, chosen):
+        extension = entries[np.uint64(other)]
+        count = _intersect(sets, width, bitset, extension.bitset, end)
+        if count < min_count:
+            continue
+        if count == whole:
+            add_perfect_item(search, extension.code)
+            continue
+        place = end
+        while place > start and entries[np.uint64(place - 1)].count < count:
+            before = entries[np.uint64(place - 1)]
+            _put(entries[np.uint64(place)], before.code, before.count, before.bitset)
+            place -= 1
+        _put(entries[np.uint64(place)], extension.code, count, end)
+        end += 1
+    return end
+
+
+@lean
+def _takes_all_at_once(search: Search, sets: Bitsets, width: int, frame: Any) -> bool:
+    """If all the candidates together are frequent, no smaller choice of them is maximal."""
+    entries, union = sets.entries, frame.end
+    so_far, count = entries[frame.end - 1].bitset, 0
+    for other in range(frame.end - 1, frame.candidates - 1, -1):
+        count = _intersect(sets, width, so_far, entries[other].bitset, union)
+        so_far = union
+        if count < search.state.min_count:
+            return False
+    for other in range(frame.first, frame.candidates):
+        if _intersect(sets, width, union, entries[other].bitset, union + 1) >= (
+            search.state.min_count
+        ):
+            return True
+    for other in range(frame.candidates, frame.end):
+        add_item(search, entries[other].code)
+    visit(search, 0, count, False)
+    return True
+
+
+@lean
+def _open(search: Search, frame: Any, first: int, candidates: int, end: int) -> None:
+    frame.first, frame.candidates, frame.next, frame.end = first, candidates, candidates, end
+    frame.length = search.state.length
+
+
+@lean
+def search_bitsets(
+    search: Search,
+    sets: Bitsets,
+    width: int,
+    codes: Array,
+    counts: Array,
+    candidates: int,
+    depth: int,
+) -> None:
+    """Extend the itemset in hand, depth first, by the first `candidates` of the filled items."""
+    state, entries, frames = search.state, sets.entries, sets.frames
+    others = len(codes) - candidates
+    for item in range(len(codes)):
+        place = item + others if item < candidates else item - candidates
+        _put(entries[place], codes[item], counts[item], item)
+    _open(search, frames[0], 0, others, len(codes))
+    top = 0
+    while top >= 0 and not state.is_full:
+        frame = frames[top]
+        chosen = frame.next
+        if (
+            chosen == frame.end
+            or entries[chosen].count < state.min_count
+            or (
+                state.kind == MAXIMAL
+                and chosen == frame.candidates
+                and _takes_all_at_once(search, sets, width, frame)
+            )
+        ):
+            top -= 1
+            continue
+        frame.next += 1
+        is_all = state.kind == ALL
+        start = frame.end if is_all else _gather_others(search, sets, width, frame, chosen)
+        if start < 0:
+            continue
+        go_back(search, frame.length)
+        add_item(search, entries[chosen].code)
+        reached, end = depth + top + 1, start
+        if not is_all or reached < state.max_length:
+            end = _gather_candidates(search, sets, width, frame, chosen, start)
+        if visit(search, reached, entries[chosen].count, end > frame.end) and end > start:
+            top += 1
+            _open(search, frames[top], frame.end, start, end)

@@ -1,0 +1,63 @@
+"""Mine one group's shard."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from weipulse.patterns.arrays import Array, room
+from weipulse.patterns.growth import Database, grow
+from weipulse.patterns.rows import Rows, occurrences
+from weipulse.patterns.search import STATE, Families, Search
+
+_FIRST_FAMILIES, _FIRST_CODES = 1 << 20, 1 << 24
+# The kernel returns after about this much work, so that a run can be stopped.
+_ALLOWANCE = 1 << 22
+
+
+class GroupMiner:
+    """`codes` and `counts` describe every frequent item by rank; `owned` marks the group's."""
+
+    def __init__(self, rows: Rows, codes: Array, counts: Array, owned: Array) -> None:
+        self._root = Database(rows, codes, counts, *occurrences(rows, owned), 0, 0)
+        self._owners = np.flatnonzero(owned)
+        self._state = np.zeros(1, STATE)[0]
+        self._found = _room_for(_FIRST_FAMILIES, _FIRST_CODES)
+
+    def run(self, kind: int, min_count: int, max_length: int, budget: int) -> Iterator[None]:
+        """Yields now and then while it works."""
+        state, owners = self._state, self._owners
+        state["kind"], state["min_count"] = kind, min_count
+        state["max_length"], state["budget"] = max_length, budget
+        path = np.empty(len(self._root.codes) + 1, np.int64)
+        histogram = np.zeros(self._root.counts[owners[0]] + 1, np.int64)
+        while len(owners):
+            search = Search(state, path, histogram, self._found)
+            owners = owners[grow(search, self._root, owners, _ALLOWANCE) :]
+            if state["is_full"]:
+                state["is_full"] = False
+                self._enlarge()
+            yield
+
+    @property
+    def min_count(self) -> int:
+        """Higher than was asked for if the budget was passed."""
+        return int(self._state["min_count"])
+
+    @property
+    def families(self) -> Families:
+        """All that reach `min_count`, and perhaps some that no longer do."""
+        size = int(self._state["families"])
+        starts, codes, *columns = self._found
+        return Families(starts[: size + 1], codes[: starts[size]], *(c[:size] for c in columns))
+
+    def _enlarge(self) -> None:
+        kept = self.families
+        self._found = _room_for(3 * len(self._found.counts), 3 * len(self._found.codes))
+        for target, source in zip(self._found, kept, strict=True):
+            target[: len(source)] = source
+
+
+def _room_for(families: int, codes: int) -> Families:
+    starts = room(families + 1, np.int64)
+    starts[0] = 0
+    return Families(starts, room(codes, np.uint32), *(room(families, np.uint32) for _ in range(3)))

@@ -1,0 +1,233 @@
+"""Run PFP's two jobs, for the Python interface, the command and the DAG alike."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from weipulse.engine import JobResult, Runner
+from weipulse.errors import InputError
+from weipulse.patterns import search
+from weipulse.patterns.baskets import Baskets, places_in, read_batches
+from weipulse.patterns.families import Found
+from weipulse.patterns.groups import estimate_loads
+from weipulse.patterns.jobs import FAMILIES, RAISED, CountItems, MineGroups
+from weipulse.patterns.rows import DROPPED, renumbered, sort_items
+from weipulse.patterns.thresholds import (
+    Share,
+    count_for,
+    default_count,
+    parse_support,
+    support_for,
+    whole_number,
+)
+from weipulse.store.parquet import read_parquet
+
+Kind: TypeAlias = Literal["all", "closed", "maximal"]
+
+MAX_ITEMSETS = 10_000_000
+# A support that weipulse chooses gives no more itemsets than this.
+CHOSEN_ITEMSETS = 50_000
+_KINDS = {"all": search.ALL, "closed": search.CLOSED, "maximal": search.MAXIMAL}
+_MAX_GROUPS = 1000
+_BASKETS_NAMED = 5
+
+
+class TooManyItemsetsError(InputError):
+    """The output budget was passed. `min_count` is one that fits."""
+
+    def __init__(self, message: str, min_count: int = 0) -> None:
+        super().__init__(message)
+        self.min_count = min_count
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to mine. With neither `min_support` nor `min_count`, a count is chosen."""
+
+    min_support: Share | None = None
+    min_count: int | None = None
+    kind: Kind = "all"
+    max_length: int | None = None
+    max_itemsets: int = MAX_ITEMSETS
+    groups: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_support is not None:
+            parse_support(self.min_support)
+            if self.min_count is not None:
+                raise InputError("Give a minimum support or a minimum count, not both.")
+        if self.kind not in _KINDS:
+            raise InputError(f"kind must be all, closed or maximal, not {self.kind!r}.")
+        for name in ("min_count", "max_length", "max_itemsets", "groups"):
+            if (value := getattr(self, name)) is not None:
+                # Kernels count in 64 bits, and jobs travel as JSON, which has no numpy integers.
+                object.__setattr__(self, name, min(whole_number(value, name), search.UNREACHABLE))
+        if (self.groups or 1) > _MAX_GROUPS:
+            raise InputError(f"There can be at most {_MAX_GROUPS} groups, not {self.groups}.")
+
+    @property
+    def chooses_support(self) -> bool:
+        return self.min_support is None and self.min_count is None
+
+    def lowest_count(self, transactions: int) -> int:
+        if self.min_support is not None:
+            return count_for(parse_support(self.min_support), transactions)
+        return self.min_count or default_count(transactions)
+
+
+@dataclass(frozen=True)
+class ItemCounts:
+    """Every item, most frequent first."""
+
+    items: pl.DataFrame
+    transactions: int
+
+    @classmethod
+    def from_job(cls, result: JobResult) -> "ItemCounts":
+        parts = [read_parquet(p) if isinstance(p, str) else p for p in result.parts("items")]
+        empty = {"item": pl.String, "count": pl.Int64, "company": pl.Int64}
+        items = pl.DataFrame(pa.concat_tables(parts)) if parts else pl.DataFrame(schema=empty)
+        return cls(items, result.counters.get("transactions", 0))
+
+    def frequent(self, min_count: int) -> pl.DataFrame:
+        return self.items.head(int(np.count_nonzero(self.items["count"].to_numpy() >= min_count)))
+
+
+@dataclass(frozen=True)
+class Mined:
+    """`itemsets` has `items`, `count` and `support`."""
+
+    itemsets: pl.DataFrame
+    transactions: int
+    min_count: int
+    notes: list[str]
+
+
+def mine(runner: Runner, baskets: Baskets, request: Request, threads: int | None = None) -> Mined:
+    counted = runner.run(CountItems(baskets.column, baskets.longest), baskets.inputs)
+    return mine_counted(runner, baskets, ItemCounts.from_job(counted), request, threads)
+
+
+def mine_counted(
+    runner: Runner, baskets: Baskets, counts: ItemCounts, request: Request, threads: int | None
+) -> Mined:
+    """One job, except that a count for maximal sets is first found among the closed ones."""
+    if counts.transactions >= search.UNREACHABLE:
+        raise InputError(f"At most {search.UNREACHABLE - 1:,} transactions can be mined at once.")
+    lowest = request.lowest_count(counts.transactions)
+    budget = request.max_itemsets
+    if request.chooses_support:
+        budget = min(budget, CHOSEN_ITEMSETS)
+
+    def count_that_fits_closed_sets() -> int:
+        return _run(
+            runner, baskets, counts, replace(request, kind="closed"), lowest, budget
+        ).min_count
+
+    if request.chooses_support and request.kind == "maximal":
+        lowest = count_that_fits_closed_sets()
+    found = _run(runner, baskets, counts, request, lowest, budget)
+    if found.min_count > lowest and (request.kind == "maximal" or not request.chooses_support):
+        fitting = count_that_fits_closed_sets() if request.kind == "maximal" else found.min_count
+        raise _too_many(baskets, counts, request, lowest, max(fitting, lowest + 1))
+    itemsets = found.itemsets(counts.frequent(lowest)["item"].sort(), threads)
+    support = pl.Series("support", itemsets["count"].to_numpy() / max(1, counts.transactions))
+    notes = _notes(baskets, counts, request, found.min_count, itemsets.height)
+    return Mined(itemsets.hstack([support]), counts.transactions, found.min_count, notes)
+
+
+def groups_job(
+    baskets: Baskets, counts: ItemCounts, request: Request, min_count: int, budget: int
+) -> MineGroups:
+    items, supports, company = counts.frequent(min_count)
+    loads = estimate_loads(supports.to_numpy(), company.to_numpy(), counts.transactions, min_count)
+    return MineGroups(
+        baskets.column,
+        baskets.longest,
+        tuple(items.to_list()),
+        tuple(supports.to_list()),
+        tuple(np.ceil(loads).astype(np.int64).tolist()),
+        _KINDS[request.kind],
+        min_count,
+        request.max_length or search.UNREACHABLE,
+        budget,
+        request.groups,
+    )
+
+
+def _run(
+    runner: Runner, baskets: Baskets, counts: ItemCounts, request: Request, lowest: int, budget: int
+) -> Found:
+    job = groups_job(baskets, counts, request, lowest, budget)
+    result = runner.run(job, baskets.inputs) if job.items else JobResult({})
+    if result.parts("raised"):
+        lowest = max(result.read("raised", RAISED).column(0).to_pylist())
+    return Found(result.read("families", FAMILIES), lowest, job.max_length, budget)
+
+
+def _notes(
+    baskets: Baskets, counts: ItemCounts, request: Request, min_count: int, found: int
+) -> list[str]:
+    total, plural = counts.transactions, f"{baskets.noun}s"
+    if not total:
+        return [f"There are no {plural} to mine."]
+    best = counts.items["count"][0] if counts.items.height else 0
+    if best < min_count and (best < request.lowest_count(total) or not request.chooses_support):
+        return [
+            f"No itemset is frequent: {min_count:,} of the {total:,} {plural} were needed, "
+            f"and the most frequent item is in {best:,}."
+        ]
+    notes = []
+    if request.chooses_support:
+        notes.append(
+            f"No support was given, so {support_for(min_count, total)} was chosen: "
+            f"at least {min_count:,} of the {total:,} {plural}."
+        )
+    if not found and best < min_count:
+        notes.append("Any lower support gives too many itemsets. Ask for closed or shorter ones.")
+    return notes
+
+
+def _too_many(
+    baskets: Baskets, counts: ItemCounts, request: Request, asked: int, fitting: int
+) -> TooManyItemsetsError:
+    total = counts.transactions
+    if fitting > counts.items["count"][0]:
+        mend = f"No count that an item reaches would fit; from {fitting:,} there are none."
+    else:
+        mend = f"A count of {fitting:,} (support {support_for(fitting, total)}) would fit."
+    culprits = ", ".join(
+        f"{baskets.noun} {name} ({size:,})" for name, size in _fullest(baskets, counts, asked)
+    )
+    other_kinds = "closed or maximal sets, " if request.kind == "all" else ""
+    return TooManyItemsetsError(
+        f"A count of {asked:,} passes the budget of {request.max_itemsets:,} itemsets, so nothing "
+        f"was kept. {mend} The most frequent items are together in {culprits}. You can also ask "
+        f"for {other_kinds}a maximum length or a larger max_itemsets.",
+        fitting,
+    )
+
+
+def _fullest(baskets: Baskets, counts: ItemCounts, min_count: int) -> list[tuple[object, int]]:
+    """The baskets with the most frequent items, each with their number."""
+    frequent = counts.frequent(min_count)["item"]
+    fullest, seen = [], 0
+    whole = baskets.whole
+    ids = whole.batches([baskets.id_column]) if baskets.id_column else None
+    for batch in read_batches(whole, baskets.column, None):
+        rows = renumbered(batch.starts, batch.codes, places_in(frequent, batch.names, int(DROPPED)))
+        # Weights follow their rows, so they can carry each row's place.
+        rows.weights[:] = np.arange(batch.size)
+        rows = sort_items(rows, len(frequent))
+        names = pl.Series(next(ids).column(0)) if ids else pl.Series(np.arange(batch.size) + seen)
+        sizes = pl.DataFrame({"name": names.gather(rows.weights), "size": np.diff(rows.starts)})
+        fullest.append(
+            sizes.sort("size", descending=True, maintain_order=True).head(_BASKETS_NAMED)
+        )
+        seen += batch.size
+    ranked = pl.concat(fullest).sort("size", descending=True, maintain_order=True)
+    ranked = ranked.filter(2 * pl.col("size") >= pl.col("size").max())
+    return list(ranked.head(_BASKETS_NAMED).iter_rows())

@@ -1,0 +1,170 @@
+"""The state of one group's search: the itemset in hand, what has been found, and the budget.
+
+An item that occurs wherever the itemset does is a perfect extension. It is set aside as optional
+and never searched on, so one recorded family stands for an itemset with any of its optional items.
+
+When the itemsets pass the budget, the search raises its own minimum count until they fit. It
+therefore always ends soon, and ends knowing the lowest count that would have done.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from weipulse.patterns.arrays import Array
+from weipulse.patterns.compiled import lean
+
+ALL, CLOSED, MAXIMAL = range(3)
+# An item's code is twice its place among the items in their own order, plus this if it is optional.
+OPTIONAL = 1
+# A minimum count that nothing reaches, and more transactions than can be mined.
+UNREACHABLE = 1 << 31
+# Few maximal sets can hide behind very many steps, so those have a budget too.
+_STEPS_PER_MAXIMAL_SET = 10
+
+STATE = np.dtype(
+    [
+        (name, np.int64)
+        for name in (
+            *("kind", "min_count", "max_length", "budget"),
+            *("owner", "length", "steps"),
+            *("itemsets", "families", "is_full"),
+        )
+    ]
+)
+
+
+class Families(NamedTuple):
+    """`required` counts a family's items that are not optional; `owners` ranks its rarest one."""
+
+    starts: Array
+    codes: Array
+    counts: Array
+    required: Array
+    owners: Array
+
+
+class Search(NamedTuple):
+    state: Any
+    # The itemset in hand, sorted. Each entry is a code, above the turn at which it was added.
+    path: Array
+    # How many of the itemsets found have each count.
+    histogram: Array
+    found: Families
+
+
+@lean
+def add_item(search: Search, code: int) -> None:
+    path, length = search.path, search.state.length
+    entry = np.int64(code) << 32 | length
+    for place in range(length):
+        other = path[place]
+        path[place] = min(other, entry)
+        entry = max(other, entry)
+    path[length] = entry
+    search.state.length = length + 1
+
+
+@lean
+def go_back(search: Search, length: int) -> None:
+    """Keep only the first `length` items that were added."""
+    path, kept = search.path, 0
+    for place in range(search.state.length):
+        entry = path[place]
+        path[np.uint64(kept)] = entry
+        kept += entry & 0xFFFFFFFF < length
+    search.state.length = length
+
+
+@lean
+def add_perfect_item(search: Search, code: int) -> None:
+    add_item(search, code + (OPTIONAL if search.state.kind == ALL else 0))
+
+
+@lean
+def required_length(search: Search, depth: int) -> int:
+    """`depth` counts the items that were searched on."""
+    return depth if search.state.kind == ALL else search.state.length
+
+
+@lean
+def family_size(optional: int, room: int, ceiling: int) -> int:
+    """The ways to choose at most `room` optional items, or `ceiling` if that is less."""
+    if optional <= room:
+        return min(1 << min(optional, 62), ceiling)
+    total = ways = 1
+    for chosen in range(room):
+        ways = ways * (optional - chosen) // (chosen + 1)
+        total += ways
+        if total >= ceiling:
+            return ceiling
+    return total
+
+
+@lean
+def visit(search: Search, depth: int, count: int, is_extendable: bool) -> bool:
+    """Record the itemset in hand if it is wanted. False if no longer one can be."""
+    state = search.state
+    required = required_length(search, depth)
+    if required > state.max_length:
+        return False
+    if state.kind != MAXIMAL or not is_extendable:
+        _record(search, required, count)
+    if state.kind == MAXIMAL:
+        state.steps += 1
+        # Other sets are maximal at a higher count, so raising it would not do.
+        if state.steps > _STEPS_PER_MAXIMAL_SET * max(state.budget, 1 << 20):
+            state.min_count = UNREACHABLE
+    return required < state.max_length and count >= state.min_count
+
+
+@lean
+def _record(search: Search, required: int, count: int) -> None:
+    state, found = search.state, search.found
+    family, length = state.families, state.length
+    start = found.starts[family]
+    if family == len(found.counts) or start + length > len(found.codes):
+        state.is_full = True
+        return
+    codes = found.codes[start : start + length]
+    for place in range(length):
+        codes[place] = search.path[place] >> 32
+    found.starts[family + 1] = start + length
+    found.counts[family] = count
+    found.required[family] = required
+    found.owners[family] = state.owner
+    state.families = family + 1
+    size = family_size(length - required, state.max_length - required, state.budget + 1)
+    search.histogram[count] += size
+    state.itemsets += size
+    if state.itemsets > state.budget and state.kind == MAXIMAL:
+        state.min_count = UNREACHABLE
+        return
+    while state.itemsets > state.budget:
+        state.itemsets -= search.histogram[state.min_count]
+        state.min_count += 1
+
+
+@lean
+def forget_unfinished(search: Search) -> None:
+    """Make room: drop the current owner's families, and those now below the minimum count."""
+    state, found = search.state, search.found
+    kept = start = 0
+    for family in range(state.families):
+        codes = found.codes[start : found.starts[family + 1]]
+        start += len(codes)
+        count, required = found.counts[family], np.int64(found.required[family])
+        if count < state.min_count:
+            continue
+        if found.owners[family] == state.owner:
+            size = family_size(len(codes) - required, state.max_length - required, state.budget + 1)
+            search.histogram[count] -= size
+            state.itemsets -= size
+            continue
+        for place in range(len(codes)):
+            found.codes[found.starts[kept] + place] = codes[place]
+        found.starts[kept + 1] = found.starts[kept] + len(codes)
+        found.counts[kept], found.required[kept] = count, required
+        found.owners[kept] = found.owners[family]
+        kept += 1
+    state.families = kept

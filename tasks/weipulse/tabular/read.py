@@ -3,6 +3,7 @@
 import io
 import re
 import zipfile
+from collections.abc import Collection
 from pathlib import Path
 
 import polars as pl
@@ -19,7 +20,7 @@ from weipulse.tabular.sheet import (
     under_header,
 )
 from weipulse.tabular.unpacking import check_expansion, inner_name, read_bytes
-from weipulse.text import as_utf8
+from weipulse.text import as_utf8, not_text
 
 # No header is read as this name, since headers lose their capitals.
 LINE = "Line"
@@ -29,7 +30,7 @@ _ZIP, _OLD_EXCEL, _PARQUET = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
 
 
 def read_table(
-    path: str | Path, *, header: Header = True, separator: str | None = None
+    path: str | Path, *, header: bool | Collection[str] = True, separator: str | None = None
 ) -> pl.DataFrame:
     """CSV, TSV, Excel, JSON, JSON Lines or Parquet, compressed or not, as trimmed strings.
 
@@ -39,7 +40,7 @@ def read_table(
     stay lists. The last column, `LINE`, is each row's line; in JSON and Parquet, its number.
     """
     names = header if isinstance(header, bool) else set(map(plain_name, header))
-    sheets = read_sheets(Path(path), names, separator)
+    sheets = parse_sheets(read_bytes(Path(path)), Path(path), names, separator)
     if not sheets:
         return pl.DataFrame(schema={LINE: pl.Int64})
     sheet = sheets[0]
@@ -53,9 +54,10 @@ def read_table(
     return cells.with_columns(sheet.lines().alias(LINE)).filter(has_value).drop(unused)
 
 
-def read_sheets(path: Path, header: Header, separator: str | None = None) -> list[Sheet]:
+def parse_sheets(
+    data: bytes, path: Path, header: Header, separator: str | None = None
+) -> list[Sheet]:
     """Every table in a file, untidied. Only a workbook has several. Names must be plain."""
-    data = read_bytes(path)
     if data.startswith((_ZIP, _OLD_EXCEL)):
         return _read_workbook(data, path, header)
     suffix = inner_name(path).suffix.lower()
@@ -64,9 +66,12 @@ def read_sheets(path: Path, header: Header, separator: str | None = None) -> lis
     data = as_utf8(data, path)
     if re.fullmatch(rb"(?:\xef\xbb\xbf)?\s*+", data):
         return []
-    if suffix in (".json", *_JSON_LINES) or _JSON_START.match(data):
-        return [read_json(data, path, one_a_line=suffix in _JSON_LINES)]
-    return [read_delimited(data, path, header, separator)]
+    try:
+        if suffix in (".json", *_JSON_LINES) or _JSON_START.match(data):
+            return [read_json(data, path, one_a_line=suffix in _JSON_LINES)]
+        return [read_delimited(data, path, header, separator)]
+    except (UnicodeDecodeError, pl.exceptions.ComputeError):
+        raise not_text(path) from None
 
 
 def _read_workbook(data: bytes, path: Path, header: Header) -> list[Sheet]:

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,7 +13,7 @@ HEAD_ROWS = 50
 MAX_COLUMNS = 20_000
 
 # True: there is a header. False: there is none. Names: the row that has most of them, if any has.
-Header = bool | Collection[str]
+Header = bool | Container[str]
 Row = Sequence[str | None]
 
 
@@ -24,8 +24,18 @@ class Sheet:
     cells: pl.DataFrame
     # Each row's line in the file. It is a function because it can cost a pass over every cell.
     lines: Callable[[], pl.Series]
-    # Lines of JSON that do not parse, and so have no row.
+    # Lines that do not parse, and so have no row.
     broken_lines: Sequence[int] = ()
+    # The place of the last column that the header names, if the file has a header row.
+    header_width: int | None = None
+
+    def beyond_header(self) -> pl.Series:
+        """Each row's first value to the right of the header, where a cell was split in two."""
+        extra = self.cells.get_columns()[self.header_width or self.cells.width :]
+        if not extra:
+            return pl.Series("extra", dtype=pl.String).clear(len(self.cells))
+        trimmed = [column.str.strip_chars().replace("", None) for column in extra]
+        return pl.coalesce(*trimmed, eager=True).alias("extra")
 
 
 def counted_from(first: int, rows: int) -> Callable[[], pl.Series]:
@@ -42,7 +52,7 @@ def filled(row: Row) -> int:
     return sum(1 for cell in row if cell and not cell.isspace())
 
 
-def known_names(row: Row, names: Collection[str]) -> int:
+def known_names(row: Row, names: Container[str]) -> int:
     return len(
         {name for cell in row if cell and len(cell) < 100 if (name := plain_name(cell)) in names}
     )
@@ -79,4 +89,5 @@ def under_header(grid: pl.DataFrame, header: Header, lines: Callable[[], pl.Seri
     first = 0 if found is None else found + 1
     cells = grid.slice(first)
     cells.columns = column_names(() if found is None else head[found], grid.width)
-    return Sheet(cells, lambda: lines().slice(first))
+    named = [] if found is None else [i + 1 for i, name in enumerate(head[found]) if name]
+    return Sheet(cells, lambda: lines().slice(first), header_width=max(named, default=None))

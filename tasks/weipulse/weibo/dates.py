@@ -13,7 +13,6 @@ from weipulse.weibo.spellings import fill_unparsed
 BEIJING = "Asia/Shanghai"
 # Anything outside is a misread number or a placeholder.
 EARLIEST, LATEST = datetime(2000, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
-YEAR_LAST = r"^\s*(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})"
 RELATIVE = r"^\s*(刚刚|\d+ ?(秒|分钟|小时|天)前|[今昨前]天|\d{1,2}[-月]\d{1,2}(日|\s|$))"
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -45,13 +44,8 @@ _CHINESE = ("%Y年%m月%d日 %H:%M:%S", "%Y年%m月%d日 %H:%M")
 _OFFSETS = (*(f"{form}%#z" for form in _FRACTIONS), "%a %b %d %H:%M:%S %z %Y")
 
 
-def parse_time(
-    value: object, now: datetime | None = None, zone: str = BEIJING, day_first: bool | None = None
-) -> datetime | None:
-    """The moment in UTC, or None if it is no time.
-
-    Spellings such as "5分钟前" need `now`, and those such as 01/02/2024 need `day_first`.
-    """
+def parse_time(value: object, now: datetime | None = None, zone: str = BEIJING) -> datetime | None:
+    """The moment in UTC, or None if it is no sure time. "5分钟前" and its like need `now`."""
     text = " ".join(unicodedata.normalize("NFKC", str(value)).lower().split())
     local = ZoneInfo(zone)
     try:
@@ -60,7 +54,7 @@ def parse_time(
         elif re.match(RELATIVE, text):
             moment = now and _relative(text, now.astimezone(local), local)
         else:
-            moment = _from_calendar(text, local, day_first)
+            moment = _from_calendar(text, local)
         return moment.astimezone(UTC) if moment and EARLIEST <= moment < LATEST else None
     except (ValueError, OverflowError):
         return None
@@ -97,13 +91,7 @@ def _relative(text: str, now: datetime, zone: tzinfo) -> datetime | None:
     return _at(date(year, month, day), match[3], zone)
 
 
-def _from_calendar(text: str, zone: tzinfo, day_first: bool | None) -> datetime | None:
-    if numbers := re.match(YEAR_LAST, text):
-        first, second, year = numbers.groups()
-        if day_first is None and int(first) != int(second):
-            return None
-        day, month = (first, second) if day_first else (second, first)
-        text = f"{year}-{month}-{day}{text[numbers.end() :]}"
+def _from_calendar(text: str, zone: tzinfo) -> datetime | None:
     for pattern in (*_DAYS, _SITE):
         if found := pattern.fullmatch(text):
             name = found["month"]
@@ -128,13 +116,11 @@ def _at(day: date, clock: str, zone: tzinfo) -> datetime | None:
     return datetime.combine(day, moment, zone)
 
 
-def parse_times(texts: pl.Series, zone: str = BEIJING, day_first: bool | None = None) -> pl.Series:
+def parse_times(texts: pl.Series, zone: str = BEIJING) -> pl.Series:
     """`parse_time` for a column."""
     times = pl.repeat(None, len(texts), dtype=TIME, eager=True)
-    order = {None: (), True: ("%d/%m/%Y", "%d.%m.%Y"), False: ("%m/%d/%Y",)}[day_first]
-    year_last = [day + clock for day in order for clock in (" %H:%M:%S", " %H:%M", "")]
     rest = texts.drop_nulls()
-    for form in (*_SECONDS, *_COARSER, "%s", *_FRACTIONS, *_OFFSETS, *_CHINESE, *year_last):
+    for form in (*_SECONDS, *_COARSER, "%s", *_FRACTIONS, *_OFFSETS, *_CHINESE):
         if rest.is_empty():
             return times
         sample = rest.gather_every(len(rest) // 50 + 1)
@@ -146,7 +132,7 @@ def parse_times(texts: pl.Series, zone: str = BEIJING, day_first: bool | None = 
             places = (times.is_null() & texts.is_not_null()).arg_true()
             times = times.scatter(places, _read_as(rest, form, zone))
         rest = texts.filter(times.is_null()).drop_nulls()
-    return fill_unparsed(times, texts, lambda text: parse_time(text, None, zone, day_first))
+    return fill_unparsed(times, texts, lambda text: parse_time(text, None, zone))
 
 
 def _read_as(texts: pl.Series, form: str, zone: str) -> pl.Series:

@@ -42,6 +42,7 @@ def parse_ids(texts: pl.Series) -> pl.Series:
     ids = texts.cast(pl.Int64, strict=False)
     if ids.null_count() > texts.null_count():
         ids = texts.str.strip_chars().str.strip_suffix(".0").cast(pl.Int64, strict=False)
+        texts = texts.set(texts.str.contains("(?i)[a-df-z]"), None)
     return fill_unparsed(ids.set(ids <= 0, None), texts, parse_id)
 
 
@@ -71,6 +72,11 @@ def bid_from_id(mid: int) -> str:
 def seconds_in_id(mid: pl.Expr) -> pl.Expr:
     """When it was written, in seconds since 1970, to within a few; null for an older id."""
     return pl.when(mid.is_between(*_TIMED)).then(mid // 2**_CLOCK_SHIFT + _CLOCK_START)
+
+
+def time_of_id(mid: int) -> datetime | None:
+    seconds = pl.select(seconds_in_id(pl.lit(mid, pl.Int64))).item()
+    return seconds and datetime.fromtimestamp(seconds, UTC)
 
 
 def id_at(time: datetime, serial: int = 0) -> int:

@@ -1,0 +1,1 @@
+"""Import other crawlers' exports, and any table of users and times."""

@@ -1,0 +1,204 @@
+"""Read the values of records from their fields, which are text. Null stands for unreadable."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from weipulse.errors import InputError
+from weipulse.store.weibo_tables import TIME, Kind
+from weipulse.weibo.dates import RELATIVE, parse_times
+from weipulse.weibo.ids import (
+    PSEUDONYMS,
+    SMALLEST_ID,
+    ids_from_bids,
+    parse_ids,
+    pseudonym_of,
+    pseudonyms_from_hashes,
+    seconds_in_id,
+)
+from weipulse.weibo.importers.sources import Source
+from weipulse.weibo.spellings import fill_unparsed
+
+ROUNDED = r"^\s*\d(\.\d+)?[eE]\+?\d+\s*$"
+_YEAR_LAST = r"^\s*(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})"
+_UID_IN_URL = r"weibo\.(?:com|cn)/+(?:u/|profile/)?(\d+)(?:[/?#\s]|$)"
+_NO_VALUE = ["", "n/a", "#n/a", "na", "nan", "null", "none"]
+_KINDS = {
+    word: int(kind)
+    for kind, words in {
+        Kind.POST: "0 post posts original status tweet weibo 原创 原创微博 微博 发布 发帖 发博",
+        Kind.REPOST: "1 repost reposts retweet forward share 转发 转发微博",
+        Kind.COMMENT: "2 comment comments reply 评论 回复",
+    }.items()
+    for word in words.split()
+}
+_FLAGS = dict.fromkeys(("true", "1", "yes", "y", "是"), True) | dict.fromkeys(
+    ("false", "0", "no", "n", "否"), False
+)
+_GENDERS = {"m": "m", "male": "m", "男": "m", "f": "f", "female": "f", "女": "f"}
+# An id's clock may differ from the stated time by this much.
+_SLACK_SECONDS = 60
+
+
+def nulls(fields: pl.DataFrame, kind: pl.DataType | type[pl.DataType]) -> pl.Series:
+    return pl.Series(dtype=kind).clear(len(fields))
+
+
+def _words(texts: pl.Series, meanings: Mapping[str, Any], kind: type[pl.DataType]) -> pl.Series:
+    distinct = texts.unique().drop_nulls()
+    words = distinct.str.strip_chars().str.to_lowercase().str.strip_suffix(".0")
+    values = words.replace_strict(meanings, default=None, return_dtype=kind)
+    return texts.replace_strict(distinct, values, default=None, return_dtype=kind)
+
+
+def flags(texts: pl.Series) -> pl.Series:
+    return _words(texts, _FLAGS, pl.Boolean)
+
+
+def genders(texts: pl.Series) -> pl.Series:
+    return _words(texts, _GENDERS, pl.String)
+
+
+def trimmed(texts: pl.Series) -> pl.Series:
+    texts = texts.str.strip_chars()
+    is_empty = texts.str.len_bytes() == 0
+    return texts.set(is_empty, None) if is_empty.any() else texts
+
+
+def user_ids(texts: pl.Series) -> pl.Series:
+    uids = parse_ids(texts)
+    if uids.null_count() == texts.null_count():
+        return uids
+    # Tables that weipulse wrote may hold pseudonyms.
+    signed = texts.str.strip_chars().cast(pl.Int64, strict=False)
+    return uids.fill_null(signed.set(signed > PSEUDONYMS, None))
+
+
+def uids(fields: pl.DataFrame) -> pl.Series:
+    found = user_ids(fields["uid"]) if "uid" in fields else nulls(fields, pl.Int64)
+    if "url" in fields:
+        found = found.fill_null(parse_ids(fields["url"].str.extract(_UID_IN_URL)))
+    if "uid_hash" in fields:
+        found = found.fill_null(pseudonyms_from_hashes(fields["uid_hash"]))
+    if "uid_name" in fields:
+        names = trimmed(fields["uid_name"])
+        names = names.set(names.str.to_lowercase().is_in(_NO_VALUE), None)
+        found = fill_unparsed(found, names, pseudonym_of)
+    return found.fill_null(fields["file_uid"]) if "file_uid" in fields else found
+
+
+def post_ids(fields: pl.DataFrame, id_field: str, bid_field: str) -> tuple[pl.Series, pl.Series]:
+    """Weibo's ids, and which of the null ones a spreadsheet has rounded beyond rebuilding."""
+    texts = fields[id_field] if id_field in fields else nulls(fields, pl.String)
+    ids = parse_ids(texts)
+    ids = ids.set(ids < SMALLEST_ID, None)
+    # A spreadsheet keeps 15 digits, and writes 0 for the 16th.
+    doubtful = (ids.is_null() | ((ids >= 10**15) & (ids % 10 == 0))).arg_true()
+    written, stated = texts.gather(doubtful), ids.gather(doubtful)
+    bids = (
+        fields[bid_field].gather(doubtful)
+        if bid_field in fields
+        else written.set((written.str.len_bytes() != 9) | ~written.str.contains("[a-zA-Z]"), None)
+    )
+    rebuilt = ids_from_bids(bids)
+    rebuilt = rebuilt.set((rebuilt - stated).abs() > stated // 100, None)
+    in_rounded_file = fields["file"].gather(doubtful).is_in(_rounded_files(fields, ids))
+    lost = rebuilt.is_null() & (
+        (stated.is_null() & written.str.contains(ROUNDED))
+        | (stated.is_not_null() & in_rounded_file)
+    ).fill_null(False)
+    ids = ids.scatter(doubtful, rebuilt.fill_null(stated).set(lost, None))
+    return ids, pl.repeat(False, len(ids), eager=True).scatter(doubtful, lost)
+
+
+def _rounded_files(fields: pl.DataFrame, ids: pl.Series) -> list[int]:
+    """Those in which every long id ends in 0, too often for chance or for two different rows."""
+    rows = fields.select("file", id=ids, row=pl.int_range(pl.len())).filter(ids >= 10**15)
+    exact = rows.filter(pl.col("id") % 10 != 0)["file"].unique()
+    rows = rows.filter(~pl.col("file").is_in(exact.implode()))
+    if rows.is_empty():
+        return []
+    record = fields.select(pl.col("^(uid|time|text)$"))[rows["row"]].hash_rows()
+    counts = (
+        rows.with_columns(record=record).group_by("file").agg(pl.col("id", "record").n_unique())
+    )
+    return counts.filter((pl.col("id") >= 3) | (pl.col("record") > pl.col("id")))["file"].to_list()
+
+
+def kinds(fields: pl.DataFrame, has_target: pl.Series, usual: Kind | None) -> pl.Series:
+    signs = [has_target]
+    if "is_original" in fields:
+        signs.append(~flags(fields["is_original"]))
+    if "is_repost" in fields:
+        signs.append(flags(fields["is_repost"]))
+    is_repost = pl.any_horizontal(pl.lit(sign).fill_null(False) for sign in signs)
+    implied = fields.with_columns(
+        kind=is_repost.cast(pl.Int8) if usual is None else pl.lit(int(usual), pl.Int8)
+    )["kind"]
+    if "kind" not in fields:
+        return implied
+    stated = _words(fields["kind"], _KINDS | dict.fromkeys(_NO_VALUE, -1), pl.Int8)
+    return implied.zip_with(fields["kind"].is_null() | stated.eq_missing(-1), stated)
+
+
+def time_texts(fields: pl.DataFrame) -> pl.Series:
+    if "time" not in fields or "date" not in fields:
+        return fields.get_column(
+            "time", default=fields.get_column("date", default=nulls(fields, pl.String))
+        )
+    # A spreadsheet puts a day of 1899 before a bare time, and midnight after a bare day.
+    clock = pl.col("time").str.extract(r"^\s*(?:1899-12-3\d )?(\d\d?:\d\d.*)")
+    day = pl.col("date").str.replace(r"(?:[ T]00:00:00)?\s*$", " ")
+    return fields.select(pl.coalesce(day + clock, "time", "date")).to_series()
+
+
+def year_first(
+    texts: pl.Series, files: pl.Series, sources: Sequence[Source], day_first: bool | None
+) -> pl.Series:
+    """Rewrite dates such as 31/01/2024, in the order that is given or that each file proves."""
+    if not texts.str.contains(_YEAR_LAST).any():
+        return texts
+    parts = texts.str.extract_groups(_YEAR_LAST).struct
+    first, second = (parts[index].cast(pl.Int8, strict=False) for index in range(2))
+    rows = pl.DataFrame({"text": texts, "file": files, "first": first, "second": second})
+    proves_day, proves_month = (
+        (pl.col(part) > 12).any().over("file") for part in ("first", "second")
+    )
+    if day_first is None:
+        unsure = (
+            rows.select((proves_day == proves_month) & (first != second)).to_series().arg_true()
+        )
+        if len(unsure):
+            place = unsure[0]
+            source = sources[files[place]]
+            line = source.sheet.lines()[place - files.search_sorted(files[place])]
+            raise InputError(
+                f"{source.name}, line {line}: cannot tell whether dates such as {texts[place][:30]!r} "
+                "put the day or the month first. Import it with --day-first or --month-first."
+            )
+    text = pl.col("text").str
+    return rows.select(
+        pl.when(proves_day if day_first is None else day_first)
+        .then(text.replace(_YEAR_LAST, "$3-$2-$1"))
+        .otherwise(text.replace(_YEAR_LAST, "$3-$1-$2"))
+    ).to_series()
+
+
+def times(texts: pl.Series, ids: pl.Series, zone: str) -> pl.Series:
+    """The id supplies what a text lacks: the time on a bare day, or the day meant by "昨天"."""
+    stated = parse_times(texts, zone)
+    time, written = pl.col("time").dt.epoch("s"), seconds_in_id(pl.col("id"))
+    rows = pl.DataFrame({"time": stated, "id": ids, "text": texts})
+    # Every zone's midnight falls on a quarter of an hour.
+    rough = rows.with_row_index().filter(pl.col("id").is_not_null(), (time % 900).fill_null(0) == 0)
+    is_midnight = pl.col("time").dt.convert_time_zone(zone).dt.time() == pl.time(0)
+    on_that_day = (written - time).is_between(-_SLACK_SECONDS, 86400 + _SLACK_SECONDS)
+    seconds = (
+        pl.when(is_midnight & on_that_day)
+        .then(written.clip(time, time + 86399))
+        .when(time.is_null() & pl.col("text").str.contains(RELATIVE))
+        .then(written)
+    )
+    better = rough.select(pl.coalesce((seconds * 10**6).cast(TIME), "time")).to_series()
+    return stated.scatter(rough["index"], better)

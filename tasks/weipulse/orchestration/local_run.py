@@ -43,6 +43,7 @@ class TaskResult:
 class Outcome:
     dag_id: str
     run_id: str
+    form: Mapping[str, Any]
     results: list[TaskResult]
     error: WeipulseError | None
 
@@ -93,7 +94,9 @@ def _follow(events: Iterable[dict[str, Any]], log: Path) -> list[Outcome]:
             else:
                 results = [TaskResult(**result) for result in event["results"]]
                 error = _error(event["failures"], log)
-                outcomes.append(Outcome(event["dag_id"], event["run_id"], results, error))
+                outcomes.append(
+                    Outcome(event["dag_id"], event["run_id"], event["form"], results, error)
+                )
     return outcomes
 
 

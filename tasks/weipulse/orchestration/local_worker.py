@@ -109,6 +109,7 @@ def run_dag(dag: DAG, values: dict[str, Any], recorder: Recorder) -> dict[str, A
     return {
         "dag_id": dag.dag_id,
         "run_id": dag_run.run_id,
+        "form": values,
         "results": recorder.results,
         "failures": recorder.failures,
     }

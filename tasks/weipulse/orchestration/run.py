@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from weipulse.errors import InputError
 from weipulse.orchestration.days import day_of_run
+from weipulse.window import Window
 
 if TYPE_CHECKING:
     from airflow.sdk import Context
 
     from weipulse.settings import Settings
-    from weipulse.window import Window
     from weipulse.workspace import Workspace
 
 # A task that fails leaves a `Failure`'s scope and cause in XCom under this key.
@@ -71,7 +71,7 @@ class Run:
         started_for = dag_run.logical_date or dag_run.run_after
         return day_of_run(self.form["day"], started_for, self.settings.zone)
 
-    def window(self, default_days: int = 1) -> "Window":
+    def window(self, default_days: int = 1) -> Window:
         return self.workspace.days_ending_on(self.day, self.form["window"] or default_days)
 
     def chosen(self, field: str, known: Collection[str]) -> list[str]:
@@ -83,6 +83,10 @@ class Run:
             others = f"Choose from: {', '.join(known)}." if known else "Add it to weipulse.toml."
             raise InputError(f"There is no {field} named {name!r}. {others}")
         return [name]
+
+    def results_of(self, task_id: str) -> list[Any]:
+        """What a task returned for each group or site where it succeeded."""
+        return [value for value in self.context["ti"].xcom_pull([task_id]) if value is not None]
 
     def failures(self) -> list[Failure]:
         """The tasks of this run that have failed for good so far."""

@@ -1,10 +1,18 @@
-"""The tasks that end a run, whatever became of the others."""
+"""How the runs end."""
 
 from typing import Any
 
 from weipulse.errors import PermanentError
 from weipulse.orchestration.days import today_in
 from weipulse.orchestration.run import Run
+from weipulse.window import Window
+
+
+def write_report(run: Run, window: Window, **about: Any) -> dict[str, Any]:
+    from weipulse.report import steps
+
+    written = steps.write_report(run.workspace, window, dag=run.dag_id, run_id=run.run_id, **about)
+    return {**written, "window": window.to_json()}
 
 
 def apply_retention(run: Run) -> dict[str, Any]:

@@ -1,12 +1,11 @@
 """The tasks of `weblog_daily`."""
 
 import logging
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weipulse.orchestration.run import Run
-
-if TYPE_CHECKING:
-    from weipulse.window import Window
+from weipulse.orchestration.steps import ending
+from weipulse.window import Window
 
 log = logging.getLogger(__name__)
 
@@ -75,11 +74,7 @@ def rules(run: Run, audited: dict[str, Any]) -> dict[str, Any]:
 
 def report(run: Run) -> dict[str, Any]:
     """Write the site's report."""
-    from weipulse.report.steps import write_report
-
-    return write_report(
-        run.workspace, _window(run), dag=run.dag_id, run_id=run.run_id, site=run.scope
-    )
+    return ending.write_report(run, _window(run), site=run.scope)
 
 
 def _site(run: Run) -> str:
@@ -87,5 +82,5 @@ def _site(run: Run) -> str:
     return run.scope
 
 
-def _window(run: Run) -> "Window":
-    return run.window()
+def _window(run: Run) -> Window:
+    return run.window(run.settings.patterns.window_days)

@@ -9,20 +9,26 @@ from airflow.sdk.exceptions import AirflowRescheduleException
 from weipulse.orchestration.hook import WeiboHook
 from weipulse.orchestration.notices import send_notice
 from weipulse.orchestration.run import Run
+from weipulse.orchestration.steps import ending
 
 log = logging.getLogger(__name__)
 
 
 def choose_rankings(run: Run) -> list[str | None]:
     """Check the form and the settings, and list whom to rank: everyone, and each group."""
+    from weipulse.store.weibo_tables import MEMBERS
+
     log.info("Analysing %s on the %s engine.", run.window(), run.settings.engine)
-    groups = run.chosen("group", run.settings.groups)
+    # A group can also come from `weipulse import weibo --group`.
+    stored = [part.keys["group"] for part in run.workspace.store.snapshot().partitions(MEMBERS)]
+    groups = run.chosen("group", sorted({*run.settings.groups, *stored}))
     return [*groups] if run.form["group"] else [None, *groups]
 
 
 def choose_crawls(run: Run, rankings: list[str | None]) -> list[str]:
     """List the groups to crawl. With none, only imported data is analysed."""
-    return [group for group in rankings if group and run.settings.groups[group].is_crawled]
+    groups = run.settings.groups.items()
+    return [name for name, group in groups if name in rankings and group.is_crawled]
 
 
 def crawl(run: Run) -> dict[str, Any]:
@@ -35,7 +41,7 @@ def crawl(run: Run) -> dict[str, Any]:
     if resume_at := crawled.get("resume_at"):
         log.warning("The request budget is spent. The crawl resumes at %s.", resume_at)
         raise AirflowRescheduleException(datetime.fromisoformat(resume_at))
-    return crawled
+    return {"group": run.scope, **crawled}
 
 
 def import_inbox(run: Run) -> dict[str, Any]:
@@ -89,20 +95,16 @@ def notify_jumps(run: Run, classified: dict[str, Any]) -> dict[str, int]:
 
 
 def report(run: Run) -> dict[str, Any]:
-    """Write the report, marked as incomplete if a crawl or import that feeds it failed."""
-    from weipulse.report.steps import write_report
-
-    incomplete = [
-        str(failure)
+    """Write the report, marked as incomplete if a crawl or import that feeds it fell short."""
+    shortfalls = [
+        (failure.scope, str(failure))
         for failure in run.failures()
         if failure.task_id in (crawl.__name__, import_inbox.__name__)
-        and (run.scope is None or failure.scope in (None, run.scope))
     ]
-    return write_report(
-        run.workspace,
-        run.window(),
-        dag=run.dag_id,
-        run_id=run.run_id,
-        group=run.scope,
-        incomplete=incomplete,
-    )
+    shortfalls += [
+        (crawled["group"], note)
+        for crawled in run.results_of(crawl.__name__)
+        for note in crawled["notes"]
+    ]
+    incomplete = [text for group, text in shortfalls if not run.scope or group in (None, run.scope)]
+    return ending.write_report(run, run.window(), group=run.scope, incomplete=incomplete)

@@ -1,26 +1,39 @@
 """Who is most active in a Weibo community, what it talks about, and how visitors use a site."""
 
-from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING
+
+from weipulse.errors import InputError, WeipulseError
+from weipulse.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from weipulse.activity.api import top_active
+    from weipulse.patterns.api import association_rules, frequent_itemsets, to_mlxtend
+    from weipulse.topics.model import TopicModel
+    from weipulse.workspace import Workspace
 
 __version__ = "0.1.0"
-
-# Imported on first use, so that `weipulse --help` and DAG parsing load no numerical library.
-_PUBLIC = {
-    "TopicModel": "weipulse.topics.model",
-    "WeipulseError": "weipulse.errors",
-    "association_rules": "weipulse.patterns.api",
-    "frequent_itemsets": "weipulse.patterns.api",
-    "to_mlxtend": "weipulse.patterns.api",
-    "top_active": "weipulse.activity.api",
-}
-__all__ = sorted(_PUBLIC)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _PUBLIC:
-        raise AttributeError(f"module 'weipulse' has no attribute {name!r}")
-    return getattr(import_module(_PUBLIC[name]), name)
+__all__ = [
+    "InputError",
+    "TopicModel",
+    "WeipulseError",
+    "Workspace",
+    "association_rules",
+    "frequent_itemsets",
+    "to_mlxtend",
+    "top_active",
+]
+# `weipulse --help` and DAG parsing must load no numerical library.
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "TopicModel": ".topics.model",
+        "Workspace": ".workspace",
+        "association_rules": ".patterns.api",
+        "frequent_itemsets": ".patterns.api",
+        "to_mlxtend": ".patterns.api",
+        "top_active": ".activity.api",
+    },
+)
 
 
 def __dir__() -> list[str]:

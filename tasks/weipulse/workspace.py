@@ -8,6 +8,7 @@ from typing import Any
 from weipulse.engine import LocalRunner, Runner
 from weipulse.settings import Settings, load_settings
 from weipulse.store import Store
+from weipulse.store.files import is_hdfs
 from weipulse.window import Moment, Window
 
 
@@ -24,6 +25,10 @@ class Workspace:
     def store(self) -> Store:
         settings = self.settings
         root = settings.store or str(settings.home / "store")
+        if is_hdfs(root):
+            from weipulse.engine.hadoop.installation import activate
+
+            activate(settings)
         return Store(root, locks=settings.home / "locks", zone=settings.zone)
 
     @cached_property

@@ -10,7 +10,7 @@ from weipulse.engine.kernels import kernel
 
 @kernel
 def best_users(
-    uids: NDArray[np.int64], by_kind: NDArray[np.int64], weights: tuple[int, int, int], most: int
+    uids: NDArray[np.int64], by_kind: NDArray[np.integer], weights: tuple[int, int, int], most: int
 ) -> NDArray[np.int64]:
     """The rows that score highest, best first. Ties go to the smaller uid; zero is not ranked."""
     heap = [(0, 0, 0)][:0]

@@ -71,3 +71,12 @@ def run_count(
 def run_merge(runner: Runner, question: Question, heaps: JobResult) -> pl.DataFrame:
     merged = runner.run(MergeHeaps(question.boards, question.weights), heaps.parts(HEAPS))
     return counted_rows(question, pl.DataFrame(merged.read(HEAPS, HEAP_SCHEMA)))
+
+
+def forget_user(workspace: Workspace, uid: int) -> None:
+    """Drop the published rankings that hold the user. They are counted again when asked for."""
+    store = workspace.store
+    held = store.snapshot().read(RANKINGS, columns=[*RANKINGS.keys, "uid"]).filter(uid=uid)
+    with store.publish() as publication:
+        for keys in held.select(RANKINGS.keys).unique().to_dicts():
+            publication.drop(RANKINGS, keys)

@@ -67,8 +67,13 @@ def _scatter(
 
 @inlined
 def _row_of(
-    uid: int, index: NDArray[np.uint32], mask: np.uint64, uids: Int64s, first: int, free: int
-) -> int:
+    uid: int,
+    index: NDArray[np.uint32],
+    mask: np.uint64,
+    uids: Int64s,
+    first: np.uint64,
+    free: np.uint64,
+) -> np.uint64:
     """The user's row, which is `free` for a new user. Rows before `first` are earlier buckets'.
 
     Writing the uid to the free row beforehand lets new and known users share one branch.
@@ -81,7 +86,7 @@ def _row_of(
         row = held if held >= first else free
         if uids[row] == uid:
             index[slot] = row
-            return row  # type: ignore[return-value]
+            return row
         slot += np.uint64(1)
 
 

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
+
+.PHONY: install demo test lint drills bench requirements
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml requirements.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+	$(INSTALL) --requirement requirements.txt --editable .
+	$(BIN)/python -m compileall -q tasks
+	$(BIN)/python -m weipulse.warmup
+	touch $@
+
+demo: install
+	$(BIN)/weipulse demo --home .demo
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test: lint
+	$(BIN)/pytest -m "not drill" --durations=15
+
+drills: install
+	$(BIN)/pytest -m drill
+
+# make bench ONLY="patterns topics" runs some of them.
+bench: install
+	$(INSTALL) --constraint requirements.txt --editable ".[bench]"
+	$(BIN)/python -m benchmarks $(ONLY)
+
+requirements:
+	$(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
+		--extra dev pyproject.toml --output-file requirements.txt

@@ -1,0 +1,173 @@
+"""The first job: from raw lines to each day's hits and dropped requests."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from typing import ClassVar, TypeAlias
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+
+from weipulse.engine import FileRange, Job, Split, Task
+from weipulse.engine.lines import ArchiveError, read_lines
+from weipulse.store.parquet import ROW_GROUP_ROWS
+from weipulse.weblogs.columns import as_arrow, as_names, as_times, day_named, rows_by_day
+from weipulse.weblogs.key import fingerprint, load_key
+from weipulse.weblogs.parsing.fields import VERDICT_NAMES, Verdict
+from weipulse.weblogs.parsing.scanner import Lines, Scanner
+from weipulse.weblogs.parsing.splitting import LONGEST_LINE
+from weipulse.weblogs.rules import ReadingRules
+
+CHUNK_BYTES = 1 << 20
+# A log is known again by its first bytes, and by its last bytes so far.
+TAIL_BYTES = 4096
+_OUTPUT = b"output"
+_VERDICTS = pl.Series(VERDICT_NAMES).to_arrow().cast(pa.string())
+_Named: TypeAlias = tuple[str, int, pa.RecordBatch]
+
+
+@dataclass
+class Stretch:
+    """What a mapper read of one source, in one go."""
+
+    source: int
+    start: int
+    end: int = 0
+    lines: int = 0
+    tail: str = ""
+    tail_length: int = 0
+    fault: str = ""
+
+
+def tag_for(source: int, header: str) -> str:
+    return json.dumps([source, header])
+
+
+@dataclass(frozen=True)
+class ParseLogs(Job):
+    """Outputs `hits/DAY`, `drops/DAY` and `unparsed`, and `stretches` and `tallies` about them."""
+
+    rules: str
+    key_path: str
+
+    # Pages and agents are cleaned once in each split, so few splits are best.
+    split_bytes: ClassVar[int] = 384 << 20
+    partition_bytes: ClassVar[int] = 2 << 30
+
+    @property
+    def side_data(self) -> tuple[str, ...]:
+        return (self.key_path,)
+
+    def map(self, split: Split, task: Task) -> Iterator[tuple[int, pa.RecordBatch]]:
+        rules = ReadingRules.from_json(self.rules)
+        for lines, stretches in _scan(split, rules, task.load(self.key_path, load_key)):
+            task.count("lines", sum(stretch.lines for stretch in stretches))
+            for name, spread, batch in _outputs(lines, stretches, rules.zone):
+                yield spread % task.partitions, batch.replace_schema_metadata({_OUTPUT: name})
+
+    def reduce(
+        self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
+    ) -> Iterator[tuple[str, pa.Table]]:
+        waiting: defaultdict[str, list[pa.RecordBatch]] = defaultdict(list)
+        rows = 0
+
+        def flush() -> Iterator[tuple[str, pa.Table]]:
+            while waiting:
+                name, held = waiting.popitem()
+                yield name, pa.Table.from_batches(held).unify_dictionaries()
+
+        for batch in batches:
+            waiting[batch.schema.metadata[_OUTPUT].decode()].append(batch.replace_schema_metadata())
+            rows += batch.num_rows
+            if rows >= 4 * ROW_GROUP_ROWS:
+                yield from flush()
+                rows = 0
+        yield from flush()
+
+
+def _scan(
+    split: Split, rules: ReadingRules, key: bytes
+) -> Iterator[tuple[Lines | None, list[Stretch]]]:
+    scanner, stretches = Scanner(rules, key), []
+    for piece in split.pieces:
+        assert isinstance(piece, FileRange)
+        source, header = json.loads(piece.tag)
+        stretches.append(stretch := Stretch(source, piece.start))
+        try:
+            for offset, chunk in read_lines(
+                piece.path, piece.start, piece.end, CHUNK_BYTES, LONGEST_LINE
+            ):
+                if scanner.is_full:
+                    yield scanner.finish(), stretches
+                    scanner, stretches = Scanner(rules, key), [stretch := Stretch(source, offset)]
+                stretch.lines += len(scanner.feed(chunk, header))
+                stretch.end, stretch.tail_length = offset + len(chunk), min(len(chunk), TAIL_BYTES)
+                stretch.tail = fingerprint(key, chunk[-TAIL_BYTES:])
+        except ArchiveError as error:
+            stretch.fault = error.cause
+    yield scanner.finish() if scanner.lines else None, stretches
+
+
+def _outputs(lines: Lines | None, stretches: list[Stretch], zone: str) -> Iterator[_Named]:
+    """Each batch with its output's name, and a number that spreads the outputs over reducers."""
+    yield "stretches", 0, _as_batch(pl.DataFrame([asdict(stretch) for stretch in stretches]))
+    if lines is None:
+        return
+    lengths = [stretch.lines for stretch in stretches]
+    source = np.repeat(np.array([stretch.source for stretch in stretches], np.int32), lengths)
+
+    def columns(rows: np.ndarray) -> dict[str, pa.Array]:
+        verdicts = as_arrow(lines.verdict.take(rows))
+        return {
+            "time": as_times(lines.time.take(rows)),
+            "line": as_arrow(lines.hash.take(rows)),
+            "source": as_arrow(source.take(rows)),
+            "verdict": pa.DictionaryArray.from_arrays(verdicts, _VERDICTS, safe=False),
+        }
+
+    tallies = []
+    hits = np.flatnonzero(lines.verdict.take(lines.hit_rows) != int(Verdict.BOT_AGENT))
+    hit_rows = lines.hit_rows.take(hits)
+    for day, among in rows_by_day(lines.time.take(hit_rows), zone):
+        rows, chosen = hit_rows[among], hits[among]
+        details = {
+            "user": as_arrow(lines.user.take(chosen)),
+            "page": as_names(lines.page.take(chosen), lines.page_names),
+            "referrer": as_arrow(lines.referrer.take(chosen)),
+            "origin": as_arrow(lines.origin.take(chosen)),
+        }
+        yield f"hits/{day_named(day)}", day, pa.record_batch(columns(rows) | details)
+        tallies += _tallies(day, source, lines, rows)
+    is_dropped = lines.verdict < int(Verdict.SKIPPED)
+    is_dropped[hit_rows] = False
+    dropped_rows = np.flatnonzero(is_dropped)
+    for day, among in rows_by_day(lines.time.take(dropped_rows), zone):
+        yield f"drops/{day_named(day)}", day + 1, pa.record_batch(columns(dropped_rows[among]))
+        tallies += _tallies(day, source, lines, dropped_rows[among])
+    if tallies:
+        names = ["day", "source", "verdict", "count", "first", "last"]
+        yield "tallies", 0, _as_batch(pl.DataFrame(tallies, schema=names, orient="row"))
+    rows = np.flatnonzero(lines.verdict > int(Verdict.SKIPPED))
+    ends = np.cumsum(lengths)
+    stretch = np.searchsorted(ends, rows, "right")
+    places = {
+        "start": as_arrow(np.array([each.start for each in stretches])[stretch]),
+        "index": as_arrow(rows - (ends - lengths)[stretch]),
+    }
+    yield "unparsed", 1, pa.record_batch(columns(rows) | places)
+
+
+def _tallies(day: int, source: np.ndarray, lines: Lines, rows: np.ndarray) -> Iterator[tuple]:
+    """For each source, how many of the rows have each verdict, and the times that they span."""
+    for part in np.split(rows, np.flatnonzero(np.diff(source.take(rows))) + 1):
+        times, counts = lines.time.take(part), np.bincount(lines.verdict.take(part))
+        span = int(times.min()), int(times.max())
+        for verdict in np.flatnonzero(counts):
+            tally = int(source[part[0]]), VERDICT_NAMES[verdict], int(counts[verdict])
+            yield str(day_named(day)), *tally, *span
+
+
+def _as_batch(frame: pl.DataFrame) -> pa.RecordBatch:
+    return frame.to_arrow().to_batches()[0]

@@ -1,0 +1,232 @@
+"""Find each line's fields. `spans[row, field]` gets a start and an end; zeros if not logged."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from weipulse.engine.kernels import inlined, kernel
+from weipulse.weblogs.parsing.fields import Field, Verdict
+from weipulse.weblogs.parsing.formats import NAMES, Layout
+from weipulse.weblogs.parsing.memory import (
+    COLON,
+    COMMA,
+    NEWLINE,
+    QUOTE,
+    RETURN,
+    SPACE,
+    TAB,
+    byte_at,
+    find,
+    find_closing_quote,
+    hash_ignoring_case,
+    is_blank,
+    padded,
+    starts_with,
+)
+from weipulse.weblogs.parsing.names import name_table, number_of
+
+LONGEST_LINE = 1 << 20
+
+_HASH, _OPEN_BRACE, _CLOSE_BRACE, _OPEN_BRACKET = b"#{}["
+_FIELDS = len(Field)
+# How a field ends: at the first byte of the next text, at all of it, or at a closing quote.
+_WORD, _LOOSE, _QUOTED, _EMPTY = range(4)
+_SLOT = np.dtype(
+    [
+        (name, np.int64)
+        for name in ("before", "before_length", "field", "kind", "spaces", "optional", "is_last")
+    ]
+)
+_JSON_KEYS = [(name, field) for field, names in NAMES.items() for name in names.split()]
+
+
+class Program(NamedTuple):
+    """Layouts, one after another, in the form that the kernel runs."""
+
+    slots: np.ndarray
+    # The slots hold addresses in this text, which must live as long as they do.
+    literals: np.ndarray
+    json_keys: np.ndarray
+
+
+def compile_layouts(layouts: Sequence[Layout]) -> Program:
+    literals = padded("".join(slot.before for each in layouts for slot in each.slots).encode())
+    address = literals.ctypes.data
+    rows = []
+    for layout in layouts:
+        for slot, following in zip(layout.slots, [*layout.slots[1:], None], strict=True):
+            if following is None or (following.optional and slot.before == '"'):
+                kind = _EMPTY
+            elif slot.before.endswith('"') and following.before.startswith('"'):
+                kind = _QUOTED
+            else:
+                kind = _LOOSE if layout.loose and not following.optional else _WORD
+            is_time = slot.field == Field.TIME and kind == _LOOSE
+            spaces = layout.time_pattern.count(" ") if is_time else 0
+            length = len(slot.before.encode())
+            rows.append((address, length, slot.field, kind, spaces, slot.optional, not following))
+            address += length
+    # A key's number holds its rank among the keys, and its field.
+    keys = {name: rank * _FIELDS + field for rank, (name, field) in enumerate(_JSON_KEYS)}
+    return Program(np.array(rows, _SLOT), literals, name_table(keys))
+
+
+@kernel
+def find_lines(start: int, end: int, spans: np.ndarray, verdicts: np.ndarray) -> tuple[int, int]:
+    """Fill as many rows as fit. Gives their number, and where the next line starts."""
+    row = 0
+    while start < end and row < len(spans):
+        newline = find(start, end, NEWLINE)
+        stop = newline
+        while stop > start and byte_at(stop - 1) in (RETURN, SPACE):
+            stop -= 1
+        # A byte order mark, or the hole that truncating a log in use leaves.
+        while start < stop and byte_at(start) in (0, SPACE, 0xEF, 0xBB, 0xBF):
+            start += 1
+        _clear(spans, row)
+        spans[row, Field.LINE, 0], spans[row, Field.LINE, 1] = start, stop
+        if newline - start > LONGEST_LINE:
+            verdicts[row] = Verdict.TOO_LONG
+        elif start == stop or byte_at(start) == _HASH:
+            verdicts[row] = Verdict.SKIPPED
+        else:
+            verdicts[row] = Verdict.UNKNOWN_FORMAT
+        start, row = newline + 1, row + 1
+    return row, start
+
+
+@inlined
+def _clear(spans: np.ndarray, row: int) -> None:
+    for field in range(Field.LINE + 1, _FIELDS):
+        spans[row, field, 0] = spans[row, field, 1] = 0
+
+
+@kernel
+def split_by_layouts(slots: np.ndarray, spans: np.ndarray, verdicts: np.ndarray) -> None:
+    """The first layout that fits a line is taken."""
+    for row in range(len(verdicts)):
+        if verdicts[row] != Verdict.UNKNOWN_FORMAT:
+            continue
+        start, end = spans[row, Field.LINE, 0], spans[row, Field.LINE, 1]
+        at, index = start, 0
+        while index < len(slots):
+            slot = slots[index]
+            if starts_with(at, end, slot.before, slot.before_length):
+                at += slot.before_length
+                if slot.is_last:
+                    verdicts[row] = Verdict.PAGE
+                    break
+                after = slots[index + 1]
+                stop = _field_end(at, end, slot, after.before, after.before_length)
+                # A dash here is the second field of a line that has no host before its client.
+                if not (slot.field == Field.CLIENT and slot.kind == _WORD and is_blank(at, stop)):
+                    spans[row, slot.field, 0], spans[row, slot.field, 1] = at, stop
+                    at, index = stop, index + 1
+                    continue
+            elif slot.optional and (slot.field == Field.FORWARDED or find(at, end, QUOTE) == end):
+                verdicts[row] = Verdict.PAGE
+                break
+            while not slots[index].is_last:
+                index += 1
+            at, index = start, index + 1
+            _clear(spans, row)
+
+
+@inlined
+def _field_end(at: int, end: int, slot: np.record, after: int, after_length: int) -> int:
+    if slot.kind == _EMPTY:
+        return at
+    if slot.kind == _QUOTED:
+        at = find_closing_quote(at, end)
+        # Old servers do not escape quotes.
+        while at < end and not starts_with(at, end, after, after_length):
+            at = find_closing_quote(at + 1, end)
+        return at
+    if slot.kind == _WORD:
+        return find(at, end, byte_at(after))
+    if after_length == 0:
+        return end
+    for _ in range(slot.spaces):
+        at = min(find(at, end, SPACE) + 1, end)
+    # The space in `10:00:00 +0800` and in `192.0.2.1, 192.0.2.2` does not end the field.
+    while True:
+        at = find(at, end, byte_at(after))
+        if at == end or (starts_with(at, end, after, after_length) and not _goes_on(at, slot)):
+            return at
+        at += 1
+
+
+@inlined
+def _goes_on(at: int, slot: np.record) -> bool:
+    if byte_at(at) != SPACE:
+        return False
+    if slot.field == Field.TIME:
+        return byte_at(at + 1) in (43, 45) and 48 <= byte_at(at + 2) <= 49
+    return slot.field != Field.CLIENT and byte_at(at - 1) == COMMA
+
+
+@kernel
+def split_columns(columns: np.ndarray, spans: np.ndarray, verdicts: np.ndarray) -> None:
+    """W3C: values between tabs, or else between spaces, perhaps in quotes."""
+    for row in range(len(verdicts)):
+        if verdicts[row] != Verdict.UNKNOWN_FORMAT:
+            continue
+        at, end = spans[row, Field.LINE, 0], spans[row, Field.LINE, 1]
+        separator = TAB if find(at, end, TAB) < end else SPACE
+        found = 0
+        while at < end and found < len(columns):
+            quoted = byte_at(at) == QUOTE
+            stop = find_closing_quote(at + 1, end) if quoted else find(at, end, separator)
+            spans[row, columns[found], 0], spans[row, columns[found], 1] = at + quoted, stop
+            at, found = stop + quoted + 1, found + 1
+            while at < end and byte_at(at) == SPACE:
+                at += 1
+        if found == len(columns):
+            verdicts[row] = Verdict.PAGE
+        else:
+            _clear(spans, row)
+
+
+@kernel
+def split_json(keys: np.ndarray, spans: np.ndarray, verdicts: np.ndarray) -> None:
+    """Known keys at any depth. The shallowest wins, so a request's header cannot pose as one."""
+    best = np.empty(_FIELDS, np.int64)
+    for row in range(len(verdicts)):
+        at, end = spans[row, Field.LINE, 0], spans[row, Field.LINE, 1]
+        if verdicts[row] != Verdict.UNKNOWN_FORMAT or byte_at(at) != _OPEN_BRACE:
+            continue
+        best[:] = 1 << 62
+        depth = 0
+        while at < end:
+            byte, at = byte_at(at), at + 1
+            depth += (byte == _OPEN_BRACE) - (byte == _CLOSE_BRACE)
+            if byte != QUOTE:
+                continue
+            key_end = find_closing_quote(at, end)
+            number = number_of(keys, hash_ignoring_case(at, key_end))
+            start, stop, at = _json_value(key_end + 1, end)
+            rank, field = (depth << 32) + number, number % _FIELDS
+            if number >= 0 and not is_blank(start, stop) and rank < best[field]:
+                best[field], spans[row, field, 0], spans[row, field, 1] = rank, start, stop
+        if depth == 0 and (spans[row, Field.REQUEST, 0] or spans[row, Field.TARGET, 0]):
+            verdicts[row] = Verdict.PAGE
+
+
+@inlined
+def _json_value(at: int, end: int) -> tuple[int, int, int]:
+    """The span of a key's value, or of the first in its list, and where to go on from."""
+    while at < end and byte_at(at) == SPACE:
+        at += 1
+    if at >= end or byte_at(at) != COLON:
+        return 0, 0, at
+    while at < end and byte_at(at) in (COLON, SPACE, _OPEN_BRACKET):
+        at += 1
+    if at < end and byte_at(at) == QUOTE:
+        stop = find_closing_quote(at + 1, end)
+        return at + 1, stop, stop + 1
+    stop = at
+    while stop < end and byte_at(stop) not in (COMMA, SPACE, _OPEN_BRACE, _CLOSE_BRACE):
+        stop += 1
+    is_number = stop > at and byte_at(at) <= COLON
+    return (at, stop, stop) if is_number else (0, 0, stop)

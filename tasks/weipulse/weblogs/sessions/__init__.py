@@ -1,0 +1,1 @@
+"""From stored hits to sessions, completed paths and transactions."""

@@ -10,7 +10,8 @@ from weipulse.engine import LocalRunner
 from weipulse.errors import InputError
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.inputs import as_item_lists
-from weipulse.patterns.mining import MAX_ITEMSETS, Kind, Request, mine
+from weipulse.patterns.mining import mine
+from weipulse.patterns.request import MAX_ITEMSETS, Kind, Request
 from weipulse.patterns.rules import MAX_RULES, find_rules
 from weipulse.patterns.thresholds import Share, parse_confidence, whole_number
 

@@ -66,3 +66,18 @@ def places_in(known: pl.Series, names: pl.Series, absent: int) -> Array:
 
     places = pc.index_in(names.to_arrow(), value_set=known.to_arrow())
     return pl.Series(places).cast(pl.UInt32).fill_null(absent).to_numpy(writable=True)
+
+
+def count_label_sets(baskets: Baskets, items: pl.Series, labels: Array) -> tuple[Array, Array]:
+    """Cut baskets down to the labels of their items, which are few numbers from 0.
+
+    Gives a one-hot row for each distinct result, and the number of baskets that have it.
+    """
+    bits = np.append(1 << labels.astype(np.int64), 0)
+    tallies = [pl.DataFrame(schema={"mask": pl.Int64, "count": pl.UInt32})]
+    for batch in read_batches(baskets.whole, baskets.column, baskets.longest):
+        marks = bits[places_in(items, batch.names, len(items))][batch.codes]
+        masks = np.bitwise_or.reduceat(marks, batch.starts[:-1][np.diff(batch.starts) > 0])
+        tallies.append(pl.Series("mask", masks).value_counts())
+    masks, weights = pl.concat(tallies).group_by("mask").sum().sort("mask").to_numpy().T
+    return (masks[:, None] >> np.arange(labels.max() + 1) & 1).astype(bool), weights

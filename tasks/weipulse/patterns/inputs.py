@@ -30,6 +30,8 @@ def as_item_lists(transactions: Any) -> pa.Array | pa.ChunkedArray:
     try:
         baskets = transactions if isinstance(transactions, list) else list(transactions)
         return _coded(*number_items(baskets))
+    except UnicodeEncodeError as error:
+        raise InputError(f"The item {error.object!r} is not valid text.") from None
     except TypeError as error:
         raise InputError(f"These are not transactions: {error}. {_FORMS}") from None
 

@@ -1,7 +1,6 @@
 """Run PFP's two jobs, for the Python interface, the command and the DAG alike."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -14,24 +13,16 @@ from weipulse.patterns.baskets import Baskets, places_in, read_batches
 from weipulse.patterns.families import Found
 from weipulse.patterns.groups import estimate_loads
 from weipulse.patterns.jobs import FAMILIES, RAISED, CountItems, MineGroups
+from weipulse.patterns.request import Request
 from weipulse.patterns.rows import DROPPED, renumbered, sort_items
 from weipulse.patterns.thresholds import (
-    Share,
-    count_for,
-    default_count,
-    parse_support,
     support_for,
-    whole_number,
 )
 from weipulse.store.parquet import read_parquet
 
-Kind: TypeAlias = Literal["all", "closed", "maximal"]
-
-MAX_ITEMSETS = 10_000_000
 # A support that weipulse chooses gives no more itemsets than this.
 CHOSEN_ITEMSETS = 50_000
 _KINDS = {"all": search.ALL, "closed": search.CLOSED, "maximal": search.MAXIMAL}
-_MAX_GROUPS = 1000
 _BASKETS_NAMED = 5
 
 
@@ -41,41 +32,6 @@ class TooManyItemsetsError(InputError):
     def __init__(self, message: str, min_count: int = 0) -> None:
         super().__init__(message)
         self.min_count = min_count
-
-
-@dataclass(frozen=True)
-class Request:
-    """What to mine. With neither `min_support` nor `min_count`, a count is chosen."""
-
-    min_support: Share | None = None
-    min_count: int | None = None
-    kind: Kind = "all"
-    max_length: int | None = None
-    max_itemsets: int = MAX_ITEMSETS
-    groups: int | None = None
-
-    def __post_init__(self) -> None:
-        if self.min_support is not None:
-            parse_support(self.min_support)
-            if self.min_count is not None:
-                raise InputError("Give a minimum support or a minimum count, not both.")
-        if self.kind not in _KINDS:
-            raise InputError(f"kind must be all, closed or maximal, not {self.kind!r}.")
-        for name in ("min_count", "max_length", "max_itemsets", "groups"):
-            if (value := getattr(self, name)) is not None:
-                # Kernels count in 64 bits, and jobs travel as JSON, which has no numpy integers.
-                object.__setattr__(self, name, min(whole_number(value, name), search.UNREACHABLE))
-        if (self.groups or 1) > _MAX_GROUPS:
-            raise InputError(f"There can be at most {_MAX_GROUPS} groups, not {self.groups}.")
-
-    @property
-    def chooses_support(self) -> bool:
-        return self.min_support is None and self.min_count is None
-
-    def lowest_count(self, transactions: int) -> int:
-        if self.min_support is not None:
-            return count_for(parse_support(self.min_support), transactions)
-        return self.min_count or default_count(transactions)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,220 @@
+"""Read a file of baskets: one a line, a long table of id and item, or a one-hot table."""
+
+import re
+from pathlib import Path
+
+import polars as pl
+
+from weipulse.errors import InputError
+from weipulse.patterns.baskets import Baskets
+from weipulse.tabular.read import LINE, read_table
+
+_SEPARATORS = ("\t", ",", ";", "|", "，", "；", "、")
+_NO_SEPARATOR = "\x1f"
+_ROWS_SNIFFED, _ROWS_ABOVE_HEADER = 2000, 10
+_ID_SUFFIX = r"(?:id|no|number|code|name|编号|号|名称|名)?"
+# In order of preference, since a table of orders may name the customer too.
+_ID_NAMES = (
+    rf"(?:transaction|basket|order|invoice|receipt|bill|session|visit|交易|订单|会话|小票){_ID_SUFFIX}|tid",
+    rf"(?:user|customer|member|visitor|用户|会员|顾客|客户){_ID_SUFFIX}|uid",
+    "id|编号",
+)
+_ITEM_NAMES = (
+    rf"(?:item|product|article|stock|sku|page|url|path|tag|商品|产品|物品|页面)s?{_ID_SUFFIX}",
+    "(?:item|product)?description",
+)
+_NUMBERED_ITEM = re.compile(r"(?:items?|products?|basket|商品)\d*")
+_JSON_LIST = re.compile(r'\[[\s\[]*(?:["\d]|$)')
+_YES, _NO = ("1", "1.0", "true"), ("0", "0.0", "false", "")
+
+
+def read_baskets(
+    path: Path,
+    *,
+    separator: str | None = None,
+    id_column: str | None = None,
+    item_column: str | None = None,
+) -> Baskets:
+    """With `separator` alone, each line is a basket. Columns go by name, or by number from 1."""
+    if (id_column is None) != (item_column is None):
+        raise InputError("A long table needs both --id and --item.")
+    separator = {"space": " ", "tab": "\t", "\\t": "\t"}.get(separator or "", separator)
+    rows, used = _read_rows(path, separator)
+    if rows.is_empty():
+        raise InputError(f"{path} holds no baskets. Put one on each line, such as: milk,bread")
+    if id_column and item_column:
+        return _from_long_table(path, *_chosen_columns(path, rows, id_column, item_column))
+    if separator is None:
+        if header := _find_header(rows):
+            return _from_long_table(path, *header)
+        if _is_one_hot(rows):
+            return _from_one_hot(rows)
+        if used != " " and _could_be_long_table(rows):
+            raise InputError(
+                f"{path}, line {rows[LINE][0]}: each row could be a basket of two items, or an id "
+                f"and an item. Add --separator '{used or ','}' for baskets, or --id 1 --item 2."
+            )
+    if all(_NUMBERED_ITEM.fullmatch(_plain(name)) for name in _first_names(rows)) and (
+        not rows["cells"][1:].explode(empty_as_null=True).is_in(_first_names(rows)).any()
+    ):
+        rows = rows[1:]
+    return _as_baskets(rows.select(id=LINE, items="cells"), "line")
+
+
+def _read_rows(path: Path, separator: str | None) -> tuple[pl.DataFrame, str | None]:
+    """Each row's `cells` and line, with a header that the format keeps apart as row 0."""
+    table = read_table(path, header=False, separator=_NO_SEPARATOR)
+    cells = table.drop(LINE)
+    if lists := [name for name, kind in cells.schema.items() if kind.is_nested()]:
+        return table.select(LINE, cells=lists[0]), " "
+    if not cells.width:
+        return table, None
+    if not cells.columns[0].startswith("column_"):
+        header = pl.DataFrame({LINE: [0], "cells": [cells.columns]})
+        return pl.concat([header, table.select(LINE, cells=pl.concat_list(cells.columns))]), None
+    if cells.width > 1:
+        return table.select(LINE, cells=pl.concat_list(cells.columns)), None
+    lines = cells.to_series()
+    if separator is None and _JSON_LIST.match(lines[0]) and (lists := _json_lists(lines)):
+        return pl.DataFrame({"cells": lists}, {"cells": pl.List(pl.String)}).with_row_index(
+            LINE, 1
+        ), " "
+    separator = separator or _sniff(lines)
+    if separator in _SEPARATORS[:4] and _has_quotes_or_tabs(lines, separator):
+        table = read_table(path, header=False, separator=separator)
+        return table.select(LINE, cells=pl.concat_list(pl.exclude(LINE))), separator
+    rows = table.select(LINE, cells=_split(lines, separator))
+    return rows.filter(pl.col("cells").list.eval(pl.element() != "").list.any()), separator
+
+
+def _json_lists(lines: pl.Series) -> list[list[str]] | None:
+    """A JSON list of baskets, or one basket on each line; None if it only begins like that."""
+    is_one_list = lines[0].replace(" ", "").startswith("[[") or lines[0] == "["
+    text = "".join(lines) if is_one_list else f"[{','.join(lines)}]"
+    try:
+        return pl.Series([text]).str.json_decode(pl.List(pl.List(pl.String)))[0].to_list()
+    except pl.exceptions.PolarsError:
+        return None
+
+
+def _has_quotes_or_tabs(lines: pl.Series, separator: str) -> bool:
+    """Splitting lines would miss quoted cells, and a leading tab that was trimmed."""
+    return separator == "\t" or lines.str.contains('"', literal=True).any()
+
+
+def _sniff(lines: pl.Series) -> str:
+    """Spaces separate items only where nothing else does: "whole milk" is one item."""
+    sample = lines.head(_ROWS_SNIFFED).str
+    holding = {mark: sample.contains(mark, literal=True).sum() for mark in _SEPARATORS}
+    best = max(_SEPARATORS, key=holding.__getitem__)
+    return best if 3 * holding[best] > sample.contains(r"\s").sum() - holding["\t"] else " "
+
+
+def _split(lines: pl.Series, separator: str) -> pl.Series:
+    if separator == " ":
+        has_other_spaces = lines.str.contains(r"[^\S ]").any()
+        return (lines.str.replace_all(r"\s+", " ") if has_other_spaces else lines).str.split(" ")
+    return lines.str.split(separator).list.eval(pl.element().str.strip_chars())
+
+
+def _plain(name: str | None) -> str:
+    return re.sub(r"[\W_]", "", name or "").casefold()
+
+
+def _first_names(rows: pl.DataFrame) -> list[str]:
+    return [name for name in rows["cells"][0] if name]
+
+
+def _find_header(rows: pl.DataFrame) -> tuple[pl.DataFrame, int, int] | None:
+    """The rows under a header that names an id and an item, and those two columns."""
+    for row, cells in enumerate(rows["cells"].head(_ROWS_ABOVE_HEADER)):
+        names = [_plain(name) for name in cells]
+        ids, items = (
+            [at for form in forms for at, name in enumerate(names) if re.fullmatch(form, name)]
+            for forms in (_ID_NAMES, _ITEM_NAMES)
+        )
+        if ids and items and _is_header(rows, row, ids[0], items[0]):
+            return rows[row + 1 :], ids[0], items[0]
+    return None
+
+
+def _is_header(rows: pl.DataFrame, row: int, id_at: int, item_at: int) -> bool:
+    """A basket of `user` and `page` would have its items elsewhere too, and rows of any length."""
+    header, below = rows["cells"][row], rows["cells"].slice(row + 1, _ROWS_SNIFFED)
+    others = below.filter(below.list.get(id_at, null_on_oob=True).ne_missing(header[id_at]))
+    return not others.list.contains(header[item_at]).any() and bool(len(others))
+
+
+def _chosen_columns(
+    path: Path, rows: pl.DataFrame, id_column: str, item_column: str
+) -> tuple[pl.DataFrame, int, int]:
+    if id_column.isdecimal() and item_column.isdecimal() and int(id_column) * int(item_column):
+        header = _find_header(rows)
+        return header[0] if header else rows, int(id_column) - 1, int(item_column) - 1
+    for row, cells in enumerate(rows["cells"].head(_ROWS_ABOVE_HEADER)):
+        names = [_plain(name) for name in cells]
+        if _plain(id_column) in names and _plain(item_column) in names:
+            return rows[row + 1 :], names.index(_plain(id_column)), names.index(_plain(item_column))
+    raise InputError(
+        f"{path} has no columns named {id_column} and {item_column}. Its first row has: "
+        f"{', '.join(_first_names(rows)[:20])}."
+    )
+
+
+def _from_long_table(path: Path, rows: pl.DataFrame, id_at: int, item_at: int) -> Baskets:
+    ids, items = (
+        pl.col("cells").list.get(at, null_on_oob=True).replace("", None) for at in (id_at, item_at)
+    )
+    pairs = rows.select(LINE, id=ids, items=items)
+    if len(orphans := pairs.filter(pl.col("id").is_null() & pl.col("items").is_not_null())):
+        raise InputError(f"{path}, line {orphans[LINE][0]}: an item has no id. Fill it in.")
+    if pairs["items"].null_count() == len(pairs):
+        raise InputError(f"{path} has no items in column {item_at + 1}.")
+    pairs = pairs.drop_nulls("id")
+    if pairs["id"].is_unique().all():
+        # With one row for each id, a cell lists the whole basket.
+        cells = pairs["items"].fill_null("")
+        return _as_baskets(pairs.select("id", items=_split(cells, _sniff(cells))), "basket")
+    return _as_baskets(pairs.group_by("id", maintain_order=True).agg("items"), "basket")
+
+
+def _is_one_hot(rows: pl.DataFrame) -> bool:
+    def are_flags(cells: pl.Series) -> bool:
+        values = cells.explode(empty_as_null=True).str.to_lowercase()
+        return len(values) > 1 and values.is_in([*_YES, *_NO]).all()
+
+    header, below = rows["cells"][:1], rows["cells"][1:]
+    width = len(header[0])
+    if width < 2 or not (below.list.len() == width).all() or are_flags(header):
+        return False
+    if width == 2:
+        return are_flags(below) and not "".join(_first_names(rows)).isdecimal()
+    return are_flags(below.list.slice(1))
+
+
+def _from_one_hot(rows: pl.DataFrame) -> Baskets:
+    names, below = rows["cells"][0], rows[1:]
+    flags = below["cells"].list.eval(pl.element().str.to_lowercase())
+    # A first column that holds anything else numbers the rows.
+    if not flags.list.first().is_in([*_YES, *_NO]).all():
+        names, flags = names[1:], flags.list.slice(1)
+    held = flags.list.eval(pl.element().is_in(_YES).arg_true())
+    items = held.list.eval(
+        pl.element().replace_strict(dict(enumerate(names)), return_dtype=pl.String)
+    )
+    return _as_baskets(below.select(id=LINE, items=items), "line")
+
+
+def _could_be_long_table(rows: pl.DataFrame) -> bool:
+    cells = rows["cells"].list
+    if not (cells.len() == 2).all():
+        return False
+    first, second = cells.first(), cells.last()
+    in_both = first.filter(first.is_in(second.implode()))
+    is_full = second.ne_missing("").all() and not second.null_count()
+    return is_full and not first.is_unique().all() and in_both.str.contains(r"^\d+$").all()
+
+
+def _as_baskets(baskets: pl.DataFrame, noun: str) -> Baskets:
+    items = pl.col("items").fill_null([]).list.filter(pl.element() != "")
+    return Baskets([baskets.with_columns(items).to_arrow()], id_column="id", noun=noun)

@@ -1,6 +1,6 @@
 """Train the topic classifier, and put it to use if it is no worse than the present one.
 
-Airflow runs it only from the form. Run it before `weibo_daily`, and again with more labels.
+Airflow runs it only from the form. Run it whenever you have more labelled posts.
 
 **Reads** a corpus of labelled posts: the one in the form, or else the one in `weipulse.toml`.
 

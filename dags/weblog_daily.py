@@ -15,8 +15,8 @@ The log of `check_run` lists every cause. Once it is mended, clear the failed ta
 
 | Task | Cause | What to do |
 |---|---|---|
-| `collect_logs` | A log is missing or unreadable | Mend the site's `logs`, or the permissions. |
-| `preprocess` | The format is not known | Give the site's format in `weipulse.toml`. |
+| `collect_logs` | A log is missing | Mend the site's `logs` in `weipulse.toml`. |
+| `check_logs` | A log cannot be read; the rest were | Mend its permissions, or give `log_format`. |
 | `mine_groups` | Too many sets of pages | Run again with a higher minimum support. |
 | `audit` | A second miner disagrees | Nothing was published. This is a bug: please report it. |
 | any job | The cluster cannot be reached | Run `weipulse doctor`. |
@@ -34,7 +34,7 @@ FORM = form("day", "window", "site", "support", "confidence", "engine")
 with wiring.weipulse_dag("weblog_daily", __doc__, wiring.every_day(), FORM):
 
     @task_group(prefix_group_id=False)
-    def each_site(site: XComArg) -> XComArg:
+    def each_site(site: XComArg) -> list[XComArg]:
         collected = step(weblogs.collect_logs, scope=site, execution_timeout=LONG_TIMEOUT)
         uploaded = step(weblogs.upload, collected, scope=site, execution_timeout=LONG_TIMEOUT)
         preprocessed = job(weblogs.preprocess, collected, scope=site)
@@ -45,7 +45,8 @@ with wiring.weipulse_dag("weblog_daily", __doc__, wiring.every_day(), FORM):
         rules = step(weblogs.rules, audited, scope=site)
         uploaded >> preprocessed
         sessionised >> counted
-        return rules >> step(weblogs.report, scope=site)
+        reported = rules >> step(weblogs.report, preprocessed, scope=site)
+        return [reported, step(weblogs.check_logs, preprocessed, scope=site)]
 
     sites = step(weblogs.choose_sites)
     each_site.expand(site=sites) >> wiring.apply_retention() >> wiring.check_run()

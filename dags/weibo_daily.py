@@ -20,7 +20,6 @@ used, the report says that it is incomplete, and the run ends as failed.
 | `crawl` | A captcha or a block | Open Weibo in your browser, and wait until it lets you in. |
 | `crawl` | *Up for reschedule* | Nothing. It waits for its request budget, and holds no worker. |
 | `import_inbox` | A file cannot be read | Mend the file, or take it out of `inbox`. |
-| `classify` | *Skipped*: there is no model | Run `topics_train`. |
 | any job | The cluster cannot be reached | Run `weipulse doctor`. |
 """
 
@@ -55,7 +54,7 @@ with wiring.weipulse_dag("weibo_daily", __doc__, wiring.every_day(), FORM):
     def each_group(group: XComArg) -> XComArg:
         counted = job(weibo.count_and_heap, scope=group)
         merged = job(weibo.merge_heaps, counted, scope=group)
-        reported = step(weibo.report, scope=group, trigger_rule=TriggerRule.NONE_FAILED)
+        reported = step(weibo.report, scope=group)
         uploaded >> counted
         [merged, classified] >> reported
         return reported

@@ -103,7 +103,8 @@ def test_task_order(parsed, dag_id):
 
 def test_the_log_tasks_form_one_chain(parsed):
     found, order = parsed["dags"]["weblog_daily"]["tasks"], WEBLOG_ORDER.split()
-    assert set(found) == set(order)
+    assert set(found) == {*order, "check_logs"}
+    assert "check_logs" in found["apply_retention"]["upstream"]
     for earlier, later in pairwise(order):
         assert earlier in found[later]["upstream"]
 

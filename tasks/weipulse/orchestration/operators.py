@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from airflow.sdk import BaseOperator, BaseOperatorLink
-from airflow.sdk.exceptions import AirflowRescheduleException, AirflowSkipException
+from airflow.sdk.exceptions import AirflowRescheduleException
 from airflow.sdk.log import redact
 
 from weipulse.errors import WeipulseError
@@ -46,7 +46,7 @@ class StepOperator(BaseOperator):
         self.working = True
         try:
             return self.work(Run(context, self.scope))
-        except (AirflowRescheduleException, AirflowSkipException):
+        except AirflowRescheduleException:
             raise
         except BaseException as error:
             context["ti"].xcom_push(FAILURE_KEY, {"scope": self.scope, "cause": describe(error)})

@@ -3,6 +3,7 @@
 import logging
 from typing import Any
 
+from weipulse.errors import InputError
 from weipulse.orchestration.run import Run
 from weipulse.orchestration.steps import ending
 from weipulse.window import Window
@@ -35,6 +36,12 @@ def preprocess(run: Run, collected: dict[str, Any]) -> dict[str, Any]:
     from weipulse.weblogs import steps
 
     return steps.preprocess(run.workspace, collected)
+
+
+def check_logs(run: Run, preprocessed: dict[str, Any]) -> None:
+    """Fail if a log could not be read. The other logs are analysed all the same."""
+    if faults := preprocessed["faults"]:
+        raise InputError(" ".join(faults))
 
 
 def sessionise(run: Run, preprocessed: dict[str, Any]) -> dict[str, Any]:
@@ -72,9 +79,9 @@ def rules(run: Run, audited: dict[str, Any]) -> dict[str, Any]:
     return steps.publish_rules(run.workspace, audited, confidence=run.form["confidence"])
 
 
-def report(run: Run) -> dict[str, Any]:
+def report(run: Run, preprocessed: dict[str, Any]) -> dict[str, Any]:
     """Write the site's report."""
-    return ending.write_report(run, _window(run), site=run.scope)
+    return ending.write_report(run, _window(run), site=run.scope, incomplete=preprocessed["faults"])
 
 
 def _site(run: Run) -> str:

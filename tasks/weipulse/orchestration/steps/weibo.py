@@ -39,9 +39,9 @@ def crawl(run: Run) -> dict[str, Any]:
     secret = WeiboHook(run.settings.airflow.connection).get_secret()
     crawled = steps.crawl(run.workspace, run.scope, run.window(), secret=secret, wait=False)
     if resume_at := crawled.get("resume_at"):
-        log.warning("The request budget is spent. The crawl resumes at %s.", resume_at)
+        log.warning("Waiting until %s for the request budget, or for another crawl.", resume_at)
         raise AirflowRescheduleException(datetime.fromisoformat(resume_at))
-    return {"group": run.scope, **crawled}
+    return crawled
 
 
 def import_inbox(run: Run) -> dict[str, Any]:
@@ -73,7 +73,7 @@ def merge_heaps(run: Run, counted: dict[str, Any]) -> dict[str, Any]:
 
 
 def classify(run: Run) -> dict[str, Any]:
-    """Give each post a topic. Skipped until `topics_train` has made a model."""
+    """Give each post a topic."""
     from weipulse.topics import steps
 
     return steps.classify(run.workspace, run.window(), k=run.form["k"])

@@ -81,6 +81,14 @@ def test_a_stand_in_id_depends_on_the_whole_text_and_not_on_its_neighbours(texts
     assert stand_in_ids(events.reverse()).reverse().equals(ids)
 
 
+@given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from("甲乙丙")), min_size=1))
+def test_each_text_gets_as_many_ids_as_the_file_with_most_of_it_has(rows):
+    events = pl.DataFrame(rows, ["file", "text"], orient="row")
+    events = events.with_columns(uid=1, time=NOON, kind=0, target_id=0)
+    most = {text: max(rows.count((file, text)) for file in range(3)) for text in "甲乙丙"}
+    assert stand_in_ids(events).n_unique() == sum(most.values())
+
+
 copies = st.fixed_dictionaries(
     {
         "id": st.integers(ID, ID + 3),

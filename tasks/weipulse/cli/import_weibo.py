@@ -74,7 +74,7 @@ def command(
     notes = []
     if len(shown) < len(left_out):
         notes.append(
-            f"First {len(shown):,} of {len(left_out):,} left out. {out or '--out FILE'} lists them all."
+            f"First {len(shown):,} of {len(left_out):,}. {out or '--out FILE'} lists them all."
         )
     if as_json:
         show(imported.counts, {"left_out": shown}, as_json=True, notes=notes)

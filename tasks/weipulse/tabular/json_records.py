@@ -11,9 +11,10 @@ import numpy as np
 import polars as pl
 
 from weipulse.errors import InputError
-from weipulse.tabular.sheet import MAX_COLUMNS, Sheet, column_names, counted_from
+from weipulse.tabular.sheet import Sheet, check_size, column_names, counted_from
 
 MAX_NESTING = 100
+_MOST_SHARED_BYTES = 1 << 14
 _NOT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+'
 # A whole object, and then another line.
 _FIRST_OF_MANY = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
@@ -78,6 +79,8 @@ def _records(document: Any) -> list[Any]:
     for name, value in document.items():
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             shared = {k: v for k, v in document.items() if k != name and not isinstance(v, list)}
+            if len(_encode(shared)) > _MOST_SHARED_BYTES:
+                return value
             return [shared | record for record in value]
     return [document]
 
@@ -99,8 +102,7 @@ def _flat_cells(lines: bytes, path: Path) -> pl.DataFrame:
         found = pl.scan_ndjson(lines, infer_schema_length=None).collect_schema()
         schema = {name: _as_text(kind) for name, kind in found.items()}
         leaves = list(_leaves(schema))
-        if len(leaves) > MAX_COLUMNS:
-            raise InputError(f"{path} has {len(leaves):,} keys, and the limit is {MAX_COLUMNS:,}.")
+        check_size(path, lines.count(b"\n") + 1, len(leaves), len(lines))
         names = column_names([name for name, _ in leaves], len(leaves))
         columns = {name: leaf for name, (_, leaf) in zip(names, leaves, strict=True)}
         return pl.read_ndjson(lines, schema=schema).select(**columns)

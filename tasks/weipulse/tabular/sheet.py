@@ -5,12 +5,17 @@ from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 
 import polars as pl
+
+from weipulse.errors import InputError
 
 # A title and export details may stand above the header, within this many rows.
 HEAD_ROWS = 50
 MAX_COLUMNS = 20_000
+MAX_CELLS = 200_000_000
+_SURE_NAMES = 4
 
 # True: there is a header. False: there is none. Names: the row that has most of them, if any has.
 Header = bool | Container[str]
@@ -38,6 +43,17 @@ class Sheet:
         return pl.coalesce(*trimmed, eager=True).alias("extra")
 
 
+def check_size(path: Path, rows: int, columns: int, size: int = 0) -> None:
+    """One very wide row would make every other as wide. `size` bytes can fill as many cells."""
+    if columns > MAX_COLUMNS:
+        raise InputError(f"{path} has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if rows * columns > max(MAX_CELLS, size):
+        raise InputError(
+            f"{path} spans {rows:,} rows and {columns:,} columns, and the limit is {MAX_CELLS:,} "
+            "cells. Split it, or remove any stray cells far from the rest."
+        )
+
+
 def counted_from(first: int, rows: int) -> Callable[[], pl.Series]:
     return lambda: pl.int_range(first, first + rows, eager=True)
 
@@ -58,6 +74,11 @@ def known_names(row: Row, names: Container[str]) -> int:
     )
 
 
+def is_surely_header(row: Row, header: Header) -> bool:
+    """Enough known names that no other row need be looked at."""
+    return not isinstance(header, bool) and known_names(row, header) >= _SURE_NAMES
+
+
 def find_header(head: Sequence[Row], header: Header) -> int | None:
     if header is False or not any(map(filled, head)):
         return None
@@ -66,6 +87,8 @@ def find_header(head: Sequence[Row], header: Header) -> int | None:
         usual = Counter(filter(None, widths)).most_common(1)[0][0]
         # One name may be missing: pandas writes none over its index.
         return next(i for i, width in enumerate(widths) if width >= max(usual - 1, min(usual, 2)))
+    if is_surely_header(head[0], header):
+        return 0
     matches = [known_names(row, header) for row in head]
     best = matches.index(max(matches))
     # Further down, a single cell that looks like a name is more likely a value.

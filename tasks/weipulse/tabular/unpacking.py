@@ -5,14 +5,18 @@ import gzip
 import io
 import lzma
 import zlib
+from contextlib import suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from weipulse.errors import InputError
+from weipulse.text import Data
 
 MAX_FILE_BYTES = 4 << 30
 # A compressed file may expand to this many times its size, or to the allowance if that is more.
 MAX_EXPANSION = 100
 EXPANSION_ALLOWANCE = 256 << 20
+_MAPPED_BYTES = 4 << 20
 _OPENERS = {".gz": gzip.open, ".xz": lzma.open, ".bz2": bz2.open}
 
 
@@ -40,6 +44,15 @@ def read_bytes(path: Path) -> bytes:
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise InputError(f"Cannot unpack {path}: {error}. Copy it again.") from None
     return unpacked.getvalue()
+
+
+def map_bytes(path: Path) -> Data:
+    """`read_bytes`, but without copying a large file into memory."""
+    with suppress(OSError):
+        if inner_name(path) == path and _MAPPED_BYTES < path.stat().st_size <= MAX_FILE_BYTES:
+            with path.open("rb") as file:
+                return mmap(file.fileno(), 0, access=ACCESS_READ)
+    return read_bytes(path)
 
 
 def check_expansion(path: Path, packed: int, unpacked: int) -> None:

@@ -46,7 +46,7 @@ _OFFSETS = (*(f"{form}%#z" for form in _FRACTIONS), "%a %b %d %H:%M:%S %z %Y")
 
 def parse_time(value: object, now: datetime | None = None, zone: str = BEIJING) -> datetime | None:
     """The moment in UTC, or None if it is no sure time. "5分钟前" and its like need `now`."""
-    text = " ".join(unicodedata.normalize("NFKC", str(value)).lower().split())
+    text = " ".join(unicodedata.normalize("NFKC", str(value)[:200]).lower().split())
     local = ZoneInfo(zone)
     try:
         if re.fullmatch(r"\d+(\.\d+)?(e\+?\d\d?)?", text):

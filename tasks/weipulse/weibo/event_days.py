@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
+import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from weipulse.engine.threads import available_cores
 from weipulse.progress import track
@@ -62,8 +64,13 @@ def write_days(
     partitions: dict[date, Partition],
 ) -> None:
     """The days in `rewritten` are replaced, if need be by nothing, and the others appended to."""
-    by_day = events.with_columns(day=local_day(zone)).partition_by("day", as_dict=True)
-    days = dict.fromkeys(rewritten) | {key[0]: rows for key, rows in by_day.items()}
+    day_of_row = events.select(day=local_day(zone)).to_series()
+    order = day_of_row.arg_sort()
+    runs = day_of_row.gather(order).rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
+    # At this level the texts are not copied: the Parquet writer reads them where they lie.
+    table = events.select(_COLUMNS)[order].to_arrow(compat_level=pl.CompatLevel.newest())
+    by_day = {day: table.slice(end - count, count) for count, day, end in runs.iter_rows()}
+    days = dict.fromkeys(rewritten) | by_day
 
     def write(day: date) -> None:
         rows = days[day]
@@ -84,8 +91,8 @@ def write_days(
         list(pool.map(write, days))
 
 
-def _id_range(rows: pl.DataFrame, known: Sequence[int]) -> dict[str, list[int]]:
-    ids = rows["id"].to_numpy()
+def _id_range(rows: pa.Table, known: Sequence[int]) -> dict[str, list[int]]:
+    ids = np.from_dlpack(rows["id"].combine_chunks())
     ids = ids[ids > 0]
     ends = [*known, *((int(ids.min()), int(ids.max())) if len(ids) else ())]
     return {"ids": [min(ends), max(ends)]} if ends else {}

@@ -4,10 +4,12 @@ A stand-in is a negative hash of the record and of how often it has occurred in 
 same file always gives the same ids. They are stored: this hash must never change.
 """
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import polars as pl
-import pyarrow as pa
 
+from weipulse.engine.threads import available_cores
 from weipulse.store.weibo_tables import Kind
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -36,9 +38,16 @@ def stand_in_ids(events: pl.DataFrame) -> pl.Series:
     return pl.Series("id", -(hashed >> np.uint64(2)).view(np.int64) - 1)
 
 
+def is_repeated(numbers: pl.Series) -> pl.Series:
+    """`Series.is_duplicated`, but several times quicker where repeats are few."""
+    ordered = np.sort(numbers.to_numpy())
+    return numbers.is_in(pl.Series(ordered[1:][ordered[1:] == ordered[:-1]]).implode())
+
+
 def _occurrences(events: pl.DataFrame, content: pl.Series) -> np.ndarray:
     counts = np.zeros(len(content), np.uint64)
-    if content.n_unique() == len(content):
+    repeated = is_repeated(content)
+    if not repeated.any():
         return counts
     rows = events.select(
         content,
@@ -46,12 +55,10 @@ def _occurrences(events: pl.DataFrame, content: pl.Series) -> np.ndarray:
         row=pl.int_range(pl.len()),
         file=events.get_column("file", default=0),
         label=events.get_column("label", default=pl.lit(None, pl.String)),
-    ).filter(content.is_duplicated())
+    ).filter(repeated)
     rows = rows.sort("file", "content", "label", "kind", "row", nulls_last=True)
-    group = pl.struct("file", "content").rle_id()
     is_another = pl.col("label").is_null() | pl.col("label").ne_missing(pl.col("label").shift())
-    seen = is_another.cum_sum()
-    counts[rows["row"]] = rows.select(seen - seen.first().over(group)).to_series()
+    counts[rows["row"]] = rows.select(is_another.cum_sum().over("file", "content") - 1).to_series()
     return counts
 
 
@@ -67,17 +74,17 @@ def _mix(values: np.ndarray) -> np.ndarray:
 
 def _hash_texts(texts: pl.Series) -> np.ndarray:
     """Polars' own hash may change between releases, and numba takes longer to load than this."""
-    hashes = np.zeros(len(texts), np.uint64)
-    if texts.null_count() < len(texts):
-        texts = texts.fill_null("").rechunk()
-        for start in range(0, len(texts), _BLOCK_ROWS):
-            block = texts.slice(start, _BLOCK_ROWS).to_arrow(compat_level=pl.CompatLevel.oldest())
-            hashes[start : start + _BLOCK_ROWS] = _hash_block(block)
-    return hashes
+    if texts.null_count() == len(texts):
+        return np.zeros(len(texts), np.uint64)
+    texts = texts.fill_null("").rechunk()
+    blocks = (texts.slice(start, _BLOCK_ROWS) for start in range(0, len(texts), _BLOCK_ROWS))
+    with ThreadPoolExecutor(available_cores()) as pool:
+        return np.concatenate(list(pool.map(_hash_block, blocks)))
 
 
-def _hash_block(texts: pa.LargeStringArray) -> np.ndarray:
+def _hash_block(block: pl.Series) -> np.ndarray:
     """The sum of a text's 8-byte words, each mixed with its place. An empty text gives 0."""
+    texts = block.to_arrow(compat_level=pl.CompatLevel.oldest())
     _, offset_buffer, data = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, 8 * texts.offset)
     lengths = np.diff(offsets)

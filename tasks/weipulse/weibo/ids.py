@@ -48,13 +48,17 @@ def parse_ids(texts: pl.Series) -> pl.Series:
 
 def ids_from_bids(bids: pl.Series) -> pl.Series:
     """Null where a value is not a bid."""
+    ids = pl.Series(dtype=pl.Int64).clear(len(bids))
+    if bids.null_count() == len(bids):
+        return ids
     bids = bids.str.strip_chars()
-    valid = bids.str.contains(_BID).fill_null(False)
-    padded = bids.set(~valid, "").fill_null("").str.pad_start(12, "0").str.join().item()
+    places = bids.str.contains(_BID).arg_true()
+    padded = bids.gather(places).str.pad_start(12, "0").str.join().item()
     digits = _DIGIT_VALUES[np.frombuffer(padded.encode(), np.uint8)].reshape(-1, 3, 4)
     groups = digits @ 62 ** np.arange(3, -1, -1)
-    ids = pl.Series(groups @ _GROUP ** np.arange(2, -1, -1))
-    return ids.set(~valid | pl.Series((groups >= _GROUP).any(axis=1)) | (ids < SMALLEST_ID), None)
+    decoded = groups @ _GROUP ** np.arange(2, -1, -1)
+    valid = (groups < _GROUP).all(axis=1) & (decoded >= SMALLEST_ID)
+    return ids.scatter(places.filter(valid), decoded[valid])
 
 
 def id_from_bid(bid: str) -> int | None:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from weipulse.weibo.identity import stand_in_ids
+from weipulse.weibo.identity import is_repeated, stand_in_ids
 from weipulse.weibo.ids import seconds_in_id
 
 _TEXTS = ("text", "target_text")
@@ -22,9 +22,9 @@ def merge_events(events: pl.DataFrame) -> pl.DataFrame:
 
 
 def _merge_by_id(events: pl.DataFrame) -> pl.DataFrame:
-    if events["id"].n_unique() == len(events):
+    repeated = is_repeated(events["id"])
+    if not repeated.any():
         return events
-    repeated = events["id"].is_duplicated()
     copies = events.filter(repeated).with_columns(
         # A pseudonym yields to the uid. Two uids with one id stay two records.
         pl.when(pl.col("uid") < 0)
@@ -63,7 +63,9 @@ def _exactness() -> pl.Expr:
 
 def _twins(events: pl.DataFrame) -> pl.DataFrame:
     """Stand-in ids among the events that a record with a real id would have got without it."""
-    stand_ins = events.filter(pl.col("id") < 0)
+    if (events["id"] < 0).sum() in (0, len(events)):
+        return pl.DataFrame()
+    stand_ins = events.select("id", "uid").filter(pl.col("id") < 0)
     real = events.filter(pl.col("id") > 0, pl.col("uid").is_in(stand_ins["uid"].implode()))
     if real.is_empty():
         return pl.DataFrame()

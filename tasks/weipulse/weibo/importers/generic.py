@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 import polars as pl
 
@@ -12,12 +12,12 @@ from weipulse.weibo.importers.layout import Layout, Sort
 GENERIC = "table"
 # For each field, its usual names, best first. Spaces and signs in a name do not matter.
 NAMES = {
-    "uid": "uid userid useridstr authorid authoruid useruid 用户id 用户uid 用户编号 博主id 博主uid 作者id "
-    "发布者id 评论者id 评论用户id user author 用户 作者 博主 发布者",
-    "name": "screenname nickname username userscreenname usernickname authorname name 用户昵称 昵称 "
-    "用户名 用户名称 博主昵称 作者昵称 发布者昵称 评论者昵称",
-    "time": "time createdat datetime timestamp publishtime publishedat posttime postedat createtime "
-    "createdtime created 发布时间 发表时间 创建时间 评论时间 转发时间 日期时间 时间",
+    "uid": "uid userid useridstr authorid authoruid useruid 用户id 用户uid 用户编号 博主id "
+    "博主uid 作者id 发布者id 评论者id 评论用户id user author 用户 作者 博主 发布者",
+    "name": "screenname nickname username userscreenname usernickname authorname name 用户昵称 "
+    "昵称 用户名 用户名称 博主昵称 作者昵称 发布者昵称 评论者昵称",
+    "time": "time createdat datetime timestamp publishtime publishedat posttime postedat "
+    "createtime createdtime created 发布时间 发表时间 创建时间 评论时间 转发时间 日期时间 时间",
     "date": "date publishdate 发布日期 日期",
     "kind": "kind type eventtype action 类型 微博类型 行为",
     "is_original": "isoriginal original 是否原创 是否为原创微博",
@@ -38,6 +38,7 @@ _COMMENT_NAMES = {"commentid", "评论id", "评论内容", "评论时间", "评�
 _POST_ID_NAMES = {"weiboid", "postid", "statusid", "微博id"}
 
 
+@lru_cache(4096)
 def letters(name: str) -> str:
     return re.sub(r"[\W_]+", "", name)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import reduce
 from typing import Literal
 
 import polars as pl
@@ -11,12 +12,6 @@ from weipulse.store.weibo_tables import Kind
 PROFILE_FIELDS = (
     "name", "gender", "location", "description", "verified", "followers", "following", "statuses"
 )  # fmt: skip
-# What a layout can say of a row. `url` is any address with the uid in it.
-FIELDS = (
-    *("uid", "url", "uid_hash", "uid_name", "id", "bid", "time", "date", "text"),
-    *("kind", "is_original", "is_repost", "target_id", "target_bid", "target_uid", "target_text"),
-    *("likes", "reposts", "comments", "follower", "followed", *PROFILE_FIELDS),
-)
 
 Sort = Literal["events", "users", "follows"]
 Mend = Callable[[pl.DataFrame], pl.DataFrame]
@@ -28,7 +23,9 @@ class Layout:
 
     tool: str
     marks: tuple[str, ...]
-    # Each field's column, or several, of which the first with a value counts.
+    # Each field's column, or several, of which the first with a value counts. The fields are
+    # those of `generic.NAMES` and of a profile, `target_bid`, and three other ways to give the
+    # user: `url` (an address with the uid in it), `uid_hash` and `uid_name`.
     columns: Mapping[str, str | tuple[str, ...]]
     sort: Sort = "events"
     kind: Kind | None = None
@@ -40,17 +37,13 @@ class Layout:
     mend_cells: Mend | None = None
     mend_fields: Mend | None = None
 
-    def column_names(self, field: str) -> tuple[str, ...]:
-        names = self.columns[field]
-        return (names,) if isinstance(names, str) else names
-
     def fields(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The cells under their fields' names."""
         cells = self.mend_cells(cells) if self.mend_cells else cells
-        usable = {column.name: column for column in cells if column.dtype == pl.String}
+        usable = {name for name, kind in cells.schema.items() if kind == pl.String}
         fields = {}
-        for field in self.columns:
-            found = [usable[name] for name in self.column_names(field) if name in usable]
-            if found:
-                fields[field] = found[0] if len(found) == 1 else pl.coalesce(*found, eager=True)
+        for field, names in self.columns.items():
+            choices = (names,) if isinstance(names, str) else names
+            if found := [cells[name] for name in choices if name in usable]:
+                fields[field] = reduce(pl.Series.fill_null, found)
         return pl.DataFrame(fields, height=len(cells))

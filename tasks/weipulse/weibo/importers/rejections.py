@@ -1,6 +1,7 @@
-"""List the rows that were not imported, by file and line."""
+"""Find the rows that cannot be imported, and list them by file and line."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import polars as pl
 
@@ -8,6 +9,28 @@ from weipulse.weibo.importers.sources import Source
 
 SCHEMA = {"file": pl.String, "line": pl.Int64, "reason": pl.String, "value": pl.String}
 _SHOWN_CHARACTERS = 80
+
+
+@dataclass(frozen=True)
+class Check:
+    failed: pl.Series
+    reason: str | pl.Expr
+    # The cell to show, which an expression for the reason sees as `value`.
+    value: pl.Series
+
+
+def find_faults(files: pl.Series, checks: Sequence[Check]) -> pl.DataFrame:
+    """Each row's first fault, with its `place` among all rows and its `row` within its `file`."""
+    found = [pl.DataFrame(schema={"place": pl.UInt32, "value": pl.String, "reason": pl.String})]
+    for check in checks:
+        places = check.failed.arg_true()
+        if len(places):
+            reason = pl.lit(check.reason) if isinstance(check.reason, str) else check.reason
+            failed = pl.DataFrame({"place": places, "value": check.value.gather(places)})
+            found.append(failed.with_columns(reason=reason))
+    faults = pl.concat(found).unique("place", keep="first").sort("place")
+    file = files.gather(faults["place"])
+    return faults.with_columns(file, row=faults["place"] - files.search_sorted(file))
 
 
 def list_rejections(sources: Sequence[Source], faults: pl.DataFrame) -> pl.DataFrame:
@@ -33,7 +56,8 @@ def _faulty_rows(source: Source, faults: pl.DataFrame) -> pl.DataFrame:
     ]
     filled = sum((column.str.len_bytes() > 0).fill_null(False).cast(pl.Int32) for column in texts)
     names = sum(
-        column.str.to_lowercase().eq_missing(column.name).cast(pl.Int32) for column in texts
+        column.str.to_lowercase().is_in(cells.columns).fill_null(False).cast(pl.Int32)
+        for column in texts
     )
     faults = faults.with_columns(filled=filled, names=names, first=pl.coalesce(*texts, eager=True))
     faults = faults.filter(pl.col("filled") > 0, pl.col("names") < 2)

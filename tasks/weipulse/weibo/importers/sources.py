@@ -1,43 +1,24 @@
-"""Find the files under the given paths, and recognise what each one holds."""
+"""Read files, and recognise what each of their tables holds."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
 from weipulse.errors import InputError
+from weipulse.progress import track
 from weipulse.tabular.read import parse_sheets
-from weipulse.tabular.sheet import Sheet, plain_name
-from weipulse.tabular.unpacking import inner_name, read_bytes
+from weipulse.tabular.sheet import Sheet, known_names, plain_name
+from weipulse.tabular.unpacking import map_bytes
 from weipulse.text import decode
+from weipulse.weibo.importers import files, special_files
 from weipulse.weibo.importers.generic import NAMES, generic_layout, letters
 from weipulse.weibo.importers.layout import Layout
-from weipulse.weibo.importers.special_files import (
-    SQLITE_START,
-    database_sheets,
-    plain_sheet,
-    spider_sheet,
-)
 from weipulse.weibo.importers.tools import TOOL_LAYOUTS
 
-_PLAIN_SUFFIXES = {"", ".txt", ".dat"}
-_DATA_SUFFIXES = {
-    *_PLAIN_SUFFIXES - {""},
-    *(".csv", ".tsv", ".xlsx", ".xls", ".json", ".jsonl", ".ndjson", ".parquet", ".db", ".sqlite"),
-}
-# Copies are named like "5492443184 (2).csv". Eight digits from 2000 on are more likely a day.
-_UID_IN_NAME = re.compile(r"(?!20\d{6}(?!\d))\d{5,12}(?!\d)")
-
-
-class NotDataError(InputError):
-    """The file is whole, but holds no Weibo records."""
-
-    def __init__(self, path: Path, reason: str, advice: str = "") -> None:
-        super().__init__(f"Cannot import {path}: {reason}.{advice}")
-        self.reason = reason
+_UNRECOGNISED = "no columns for a user and a time"
 
 
 @dataclass(frozen=True)
@@ -48,9 +29,16 @@ class Source:
     sheet: Sheet
     layout: Layout
     fields: pl.DataFrame
-    # What the file's place says of the author.
+    # What the file's name and folder say of the author.
     uid: int | None = None
     nickname: str | None = None
+
+
+@dataclass
+class Found:
+    sources: list[Source] = field(default_factory=list)
+    # The reason for each file or sheet that holds no Weibo records.
+    skipped: dict[str, str] = field(default_factory=dict)
 
 
 class _HeaderNames:
@@ -61,135 +49,100 @@ class _HeaderNames:
         self._names = set(map(letters, [*marks, *" ".join(NAMES.values()).split(), *chosen])) - {""}
 
     def __contains__(self, name: object) -> bool:
-        return letters(str(name)) in self._names
+        return letters(name) in self._names
 
 
-def find_files(paths: Iterable[str | Path]) -> dict[Path, bool]:
-    """Each file once, and whether it was named itself rather than found in a folder."""
-    files: dict[Path, tuple[Path, bool]] = {}
-    for path in (Path(given).expanduser() for given in paths):
-        if path.is_dir():
-            for found in _walk(path):
-                files.setdefault(found.resolve(), (found, False))
+def read_sources(paths: Mapping[Path, bool], columns: Mapping[str, str]) -> Found:
+    """`paths` is as `find_files` gives it, and `columns` names the columns of some fields.
+
+    A file that was named by itself is never skipped, and nor is a damaged one: both are errors.
+    """
+    if unknown := columns.keys() - NAMES.keys():
+        raise InputError(f"{min(unknown)!r} is not a field. Choose from: {', '.join(NAMES)}.")
+    chosen = {field: plain_name(name) for field, name in columns.items()}
+    header_names = _HeaderNames(chosen.values())
+    found = Found()
+    with track("Reading files", len(paths)) as advance:
+        for path, was_named in paths.items():
+            if not was_named and (reason := files.reason_to_pass_over(path)):
+                found.skipped[files.printable(path)] = reason
+            else:
+                in_file = _recognise(path, _sheets(path, header_names, chosen), chosen, was_named)
+                found.sources += in_file.sources
+                found.skipped |= in_file.skipped
+            advance(1)
+    present = {name for source in found.sources for name in source.sheet.cells.columns}
+    if absent := set(chosen.values()) - present - {""}:
+        raise InputError(f"No imported table has a column {min(absent)!r}. Check --column.")
+    return found
+
+
+def _sheets(path: Path, names: _HeaderNames, chosen: Mapping[str, str]) -> dict[str, Sheet]:
+    """The file's tables, by what to add to its name if there are several."""
+    data, suffix = map_bytes(path), files.suffix_of(path)
+    if data[: len(special_files.SQLITE_START)] == special_files.SQLITE_START:
+        return {f" ({name})": sheet for name, sheet in special_files.database_sheets(path).items()}
+    if suffix in files.DATABASE_SUFFIXES:
+        return {}
+
+    def as_lines() -> Sheet | None:
+        if suffix not in ("", *files.TEXT_SUFFIXES) or data[:2] == b"PK":
+            return None
+        text = decode(data, path)
+        return special_files.spider_sheet(text) or special_files.plain_sheet(text)
+
+    try:
+        sheets = parse_sheets(data, path, names)
+    except InputError:
+        # Free text need not keep a table's rules for quotes.
+        if lines := as_lines():
+            return {"": lines}
+        first_line = data[:1000].decode(errors="ignore").partition("\n")[0]
+        if suffix == ".txt" and known_names(re.split(r"[\t,;|]", first_line), names) < 2:
+            return {}
+        raise
+    if len(sheets) != 1:
+        return {f" (sheet {number})": sheet for number, sheet in enumerate(sheets, 1)}
+    return {"": sheets[0] if _layout(sheets[0].cells, chosen) else as_lines() or sheets[0]}
+
+
+def _recognise(
+    path: Path, sheets: Mapping[str, Sheet], chosen: Mapping[str, str], was_named: bool
+) -> Found:
+    name = files.printable(path)
+    found = Found(skipped={} if sheets else {name: "no table in it"})
+    for part, sheet in sheets.items():
+        if layout := _layout(sheet.cells, chosen):
+            found.sources.append(_source(path, name + part, sheet, layout))
         else:
-            files[path.resolve()] = (path, True)
-    return dict(files.values())
+            found.skipped[name + part] = _UNRECOGNISED
+    if found.sources or not was_named:
+        return found
+    if not sheets:
+        raise InputError(f"Cannot import {name}: there is no table in it.")
+    columns = ", ".join(column[:30] for column in next(iter(sheets.values())).cells.columns[:20])
+    raise InputError(
+        f"Cannot import {name}: {_UNRECOGNISED}. It has: {columns or 'none'}. "
+        "Name them with --column uid=NAME --column time=NAME."
+    )
 
 
-def _walk(folder: Path) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
-
-    visited = set()
-    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        visited.add(os.path.realpath(parent))
-        folders[:] = sorted(f for f in folders if os.path.realpath(f"{parent}/{f}") not in visited)
-        yield from (Path(parent, name) for name in sorted(names))
+def _layout(cells: pl.DataFrame, chosen: Mapping[str, str]) -> Layout | None:
+    present = set(cells.columns)
+    tool = next((layout for layout in TOOL_LAYOUTS if present.issuperset(layout.marks)), None)
+    if tool and present.isdisjoint(chosen.values()):
+        return tool
+    return generic_layout(cells, chosen) or tool
 
 
-def reason_to_pass_over(path: Path) -> str | None:
-    """For a file found in a folder: why its name alone shows that it is not data."""
-    if path.name.startswith((".", "~$")):
-        return "hidden or temporary"
-    if inner_name(path).suffix.lower() not in _DATA_SUFFIXES or (
-        path.exists() and not path.is_file()
-    ):
-        return "not a table, by its name"
-    return None
-
-
-class SourceReader:
-    """`columns` names fields' columns in tables that are no crawler's export."""
-
-    def __init__(self, columns: Mapping[str, str]) -> None:
-        if unknown := [field for field in columns if field not in NAMES]:
-            raise InputError(f"{unknown[0]!r} is not a field. Choose from: {', '.join(NAMES)}.")
-        self._chosen = {field: plain_name(name) for field, name in columns.items()}
-        self._header_names = _HeaderNames(self._chosen.values())
-
-    def read(self, path: Path) -> list[Source]:
-        data = read_bytes(path)
-        if data.startswith(SQLITE_START):
-            return self._recognise(path, database_sheets(path))
-        suffix = inner_name(path).suffix.lower()
-        if suffix in (".db", ".sqlite"):
-            raise NotDataError(path, "not an SQLite database")
-        try:
-            sheets = parse_sheets(data, path, self._header_names)
-            numbered = len(sheets) > 1
-            return self._recognise(
-                path, {f"sheet {n}" * numbered: s for n, s in enumerate(sheets, 1)}
-            )
-        except InputError as error:
-            if suffix not in {*_PLAIN_SUFFIXES, ".csv", ".tsv"}:
-                raise
-            text = decode(data, path)
-            if sheet := spider_sheet(text) or plain_sheet(text):
-                return self._recognise(path, {"": sheet})
-            if (
-                suffix in _PLAIN_SUFFIXES
-                and not isinstance(error, NotDataError)
-                and not self._has_header(text)
-            ):
-                raise NotDataError(path, "no table in it") from None
-            raise
-
-    def _has_header(self, text: str) -> bool:
-        cells = re.split(r"[\t,;|]", text[:1000].partition("\n")[0])
-        return sum(plain_name(cell) in self._header_names for cell in cells) > 1
-
-    def _recognise(self, path: Path, sheets: Mapping[str, Sheet]) -> list[Source]:
-        sources = []
-        for part, sheet in sheets.items():
-            if layout := self._layout(sheet.cells):
-                name = printable(path) + (f" ({part})" if part else "")
-                sources.append(
-                    Source(
-                        name,
-                        sheet,
-                        layout,
-                        layout.fields(sheet.cells),
-                        *_author(path, layout, sheet),
-                    )
-                )
-        if sources:
-            return sources
-        if not sheets:
-            raise NotDataError(path, "empty")
-        names = ", ".join(name[:30] for name in next(iter(sheets.values())).cells.columns[:12])
-        raise NotDataError(
-            path,
-            "no columns for a user and a time",
-            f" It has: {names or 'none'}. Name them with --column uid=NAME --column time=NAME.",
-        )
-
-    def _layout(self, cells: pl.DataFrame) -> Layout | None:
-        present = set(cells.columns)
-        tool = next((layout for layout in TOOL_LAYOUTS if present.issuperset(layout.marks)), None)
-        if tool and present.isdisjoint(self._chosen.values()):
-            return tool
-        return generic_layout(cells, self._chosen) or tool
-
-
-def _author(path: Path, layout: Layout, sheet: Sheet) -> tuple[int | None, str | None]:
-    """Two crawlers write `weibo/<nickname or uid>/<uid>.csv`, and the author nowhere else."""
+def _source(path: Path, name: str, sheet: Sheet, layout: Layout) -> Source:
+    fields = layout.fields(sheet.cells)
     if not layout.uid_in_file_name:
-        return None, None
-    folder = path.absolute().parent
-    uid = _UID_IN_NAME.match(path.name) or _UID_IN_NAME.fullmatch(folder.name)
-    if not uid and not any(name in sheet.cells for name in layout.column_names("uid")):
+        return Source(name, sheet, layout, fields)
+    uid, nickname = files.author_of(path)
+    if not uid and ("uid" not in fields or fields["uid"].is_null().all()):
         raise InputError(
-            f"{path} is an export of {layout.tool}, which gives the author only in the file's "
+            f"{name} is an export of {layout.tool}, which gives the author only in the file's "
             "name. Name it <uid>.csv again, or add a column 'uid'."
         )
-    is_nickname = (
-        uid and folder.parent.name in ("weibo", "weibo_data") and not folder.name.isdigit()
-    )
-    return int(
-        uid[0]
-    ) if uid else None, folder.name if is_nickname and folder.name.isprintable() else None
-
-
-def printable(path: Path) -> str:
-    """An archive from Windows can leave names in GBK, which Python holds as unprintable codes."""
-    return os.fsencode(path).decode(errors="backslashreplace")
+    return Source(name, sheet, layout, fields, uid, nickname)

@@ -4,6 +4,7 @@ import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -11,19 +12,12 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 import polars as pl
 
 from weipulse.errors import InputError
-from weipulse.progress import track
 from weipulse.store.weibo_tables import MEMBERS, USERS
 from weipulse.weibo.importers import rejections
+from weipulse.weibo.importers.files import find_files, printable
 from weipulse.weibo.importers.layout import Layout, Sort
-from weipulse.weibo.importers.records import Reading, to_records
-from weipulse.weibo.importers.sources import (
-    NotDataError,
-    Source,
-    SourceReader,
-    find_files,
-    printable,
-    reason_to_pass_over,
-)
+from weipulse.weibo.importers.records import Reading, Records, to_records
+from weipulse.weibo.importers.sources import Found, Source, read_sources
 from weipulse.weibo.storing import add_records, forgotten_uids
 from weipulse.weibo.tables import INBOX_FILES
 from weipulse.workspace import Workspace
@@ -58,31 +52,29 @@ def import_files(
     paths = list(paths)
     if group is not None:
         MEMBERS.folder({"group": group})  # Refuses a bad name before the work.
-    reading = Reading(
-        _checked_zone(zone or ws.settings.zone), day_first, forgotten_uids(ws.store.snapshot())
-    )
-    sources, skipped = _read(find_files(paths), SourceReader(columns or {}))
-    if not sources:
-        passed = "".join(
-            f" Skipped {path}: {reason}." for path, reason in list(skipped.items())[:3]
+    zone = _checked_zone(zone or ws.settings.zone)
+    found = read_sources(find_files(paths), columns or {})
+    if not found.sources:
+        skipped = "".join(
+            f" Skipped {name}: {why}." for name, why in islice(found.skipped.items(), 3)
         )
-        raise InputError(f"Found no Weibo data in {', '.join(map(str, paths))}.{passed}")
-    return _store(ws, sources, skipped, reading, group)
+        raise InputError(f"Found no Weibo data in {', '.join(map(str, paths))}.{skipped}")
+    return _store(ws, found, zone, day_first, group)
 
 
 def import_inbox(ws: Workspace) -> dict[str, Any]:
     """Import what is new or changed in the home's `inbox` folder. The files stay where they are."""
     inbox = ws.settings.home / "inbox"
     with ws.store.lock("inbox"):
-        snapshot = ws.store.snapshot()
-        known = set(snapshot.read(INBOX_FILES).rows())
+        known = set(ws.store.snapshot().read(INBOX_FILES).rows())
+        paths = find_files([inbox]) if inbox.is_dir() else {}
         # Taken before reading, so a file that grows meanwhile is read again next time.
-        states = {
-            path: _state(path, inbox) for path in (find_files([inbox]) if inbox.is_dir() else ())
-        }
+        states = {path: _state(path, inbox) for path in paths}
         changed = {path: False for path, state in states.items() if state not in known}
-        reading = Reading(ws.settings.zone, None, forgotten_uids(snapshot))
-        counts = _store(ws, *_read(changed, SourceReader({})), reading, None).counts
+        try:
+            counts = _store(ws, read_sources(changed, {}), ws.settings.zone).counts
+        except InputError as error:
+            raise InputError(f"{error} The inbox waits until it is mended or moved out.") from None
         if set(states.values()) != known:
             with ws.store.publish() as publication:
                 rows = pl.DataFrame(list(states.values()), dict(INBOX_FILES.schema), orient="row")
@@ -107,74 +99,58 @@ def _checked_zone(zone: str) -> str:
         raise InputError(f"{zone!r} is not a time zone such as Asia/Shanghai or UTC.") from None
 
 
-def _read(files: Mapping[Path, bool], reader: SourceReader) -> tuple[list[Source], dict[Path, str]]:
-    """The tables, and the reason for each file skipped. A file named by itself is never skipped."""
-    sources: list[Source] = []
-    skipped = {}
-    with track("Reading files", len(files)) as advance:
-        for path, was_named in files.items():
-            if not was_named and (reason := reason_to_pass_over(path)):
-                skipped[path] = reason
-            else:
-                try:
-                    sources += reader.read(path)
-                except NotDataError as error:
-                    if was_named:
-                        raise
-                    skipped[path] = error.reason
-            advance(1)
-    return sources, skipped
-
-
 def _store(
-    ws: Workspace,
-    sources: Sequence[Source],
-    skipped: Mapping[Path, str],
-    reading: Reading,
-    group: str | None,
+    ws: Workspace, found: Found, zone: str, day_first: bool | None = None, group: str | None = None
 ) -> Imported:
+    snapshot = ws.store.snapshot()
+    converted = _convert(found.sources, Reading(zone, day_first, forgotten_uids(snapshot)))
+
+    def rows(sort: Sort) -> pl.DataFrame:
+        frames = [records.rows for records in converted if records.sort == sort]
+        return pl.concat(frames) if frames else pl.DataFrame(schema={"uid": pl.Int64})
+
+    def rejected(*sorts: Sort) -> pl.DataFrame:
+        frames = (records.rejected for records in converted if records.sort in sorts)
+        return pl.concat([pl.DataFrame(schema=rejections.SCHEMA), *frames])
+
+    events, follows, listed = rows("events"), rows("follows"), rows("users")
+    new_profiles = listed.unique().join(snapshot.read(USERS, columns=["uid"]), on="uid", how="anti")
+    profiles = pl.concat([listed, *(records.profiles for records in converted)], how="diagonal")
+    added = add_records(
+        ws,
+        events=events,
+        follows=follows,
+        users=profiles.with_columns(seen=None),
+        members={group: pl.concat([events["uid"], profiles["uid"]]).unique()} if group else None,
+    )
+    faulty = rejected("events", "follows")
+    counts = {
+        **_balance(len(events) + len(follows), added["events"] + added["follows"], len(faulty)),
+        "reasons": dict(Counter(faulty["reason"]).most_common()),
+        "follows_added": added["follows"],
+        "profiles": _balance(len(listed), len(new_profiles), len(rejected("users"))),
+        "tables": dict(Counter(source.layout.tool for source in found.sources)),
+        "skipped_files": dict(Counter(found.skipped.values())),
+    }
+    skipped = [(name, None, f"file skipped: {why}", None) for name, why in found.skipped.items()]
+    left_out = [
+        rejected("events", "follows", "users").sort("file", "line"),
+        pl.DataFrame(skipped, rejections.SCHEMA, orient="row"),
+    ]
+    return Imported(counts, pl.concat(left_out))
+
+
+def _convert(sources: Sequence[Source], reading: Reading) -> list[Records]:
     by_layout: dict[Layout, list[Source]] = defaultdict(list)
     for source in sources:
         by_layout[source.layout].append(source)
-    rows: dict[Sort, list[pl.DataFrame]] = defaultdict(list)
-    rejected: dict[Sort, list[pl.DataFrame]] = defaultdict(list)
-    profiles = []
-    for layout, alike in by_layout.items():
-        records = to_records(layout, alike, reading)
-        rows[layout.sort].append(records.rows)
-        profiles.append(records.profiles)
-        rejected[layout.sort].append(rejections.list_rejections(alike, records.faults))
-    good = {sort: pl.concat(frames) for sort, frames in rows.items()}
-    people = [frame["uid"] for sort, frame in good.items() if sort != "follows"]
-    listed = set(good["users"]["uid"]) if "users" in good else set()
-    known = set(ws.store.snapshot().read(USERS, columns=["uid"])["uid"]) if listed else set()
-    added = add_records(
-        ws,
-        events=good.get("events"),
-        follows=good.get("follows"),
-        users=pl.concat(profiles, how="diagonal").with_columns(seen=None) if profiles else None,
-        members={group: pl.concat(people).unique()} if group and people else None,
-    )
+    return [to_records(layout, alike, reading) for layout, alike in by_layout.items()]
 
-    def balance(new: int, *sorts: Sort) -> dict[str, int]:
-        kept = sum(len(frame) for sort in sorts for frame in rows[sort])
-        lost = sum(len(frame) for sort in sorts for frame in rejected[sort])
-        return {"read": kept + lost, "added": new, "duplicates": kept - new, "rejected": lost}
 
-    passed = [
-        (printable(path), None, f"file skipped: {reason}", None) for path, reason in skipped.items()
-    ]
-    passed_over = pl.DataFrame(passed, rejections.SCHEMA, orient="row")
-    faulty = pl.concat([passed_over.clear(), *rejected["events"], *rejected["follows"]])
-    counts = {
-        **balance(added["events"] + added["follows"], "events", "follows"),
-        "reasons": dict(Counter(faulty["reason"]).most_common()),
-        "follows_added": added["follows"],
-        "profiles": balance(len(listed - known), "users"),
-        "tables": dict(Counter(source.layout.tool for source in sources)),
-        "skipped_files": dict(Counter(skipped.values())),
+def _balance(good: int, added: int, rejected: int) -> dict[str, int]:
+    return {
+        "read": good + rejected,
+        "added": added,
+        "duplicates": good - added,
+        "rejected": rejected,
     }
-    return Imported(
-        counts,
-        pl.concat([pl.concat([faulty, *rejected["users"]]).sort("file", "line"), passed_over]),
-    )

@@ -3,6 +3,7 @@
 import polars as pl
 
 from weipulse.store.weibo_tables import Kind
+from weipulse.weibo.importers.crawler_rows import realign
 from weipulse.weibo.importers.layout import Layout
 
 _SITE_COUNTS = {
@@ -28,25 +29,6 @@ def _profile(prefix: str, **names: str | tuple[str, ...]) -> dict[str, tuple[str
         field: tuple(prefix + name for name in ((found,) if isinstance(found, str) else found))
         for field, found in columns.items()
     }
-
-
-def _without_unnamed_live_photo(cells: pl.DataFrame) -> pl.DataFrame:
-    """Some rows of 2025 have a Live Photo cell that the header lacks, so the rest sit too far right.
-
-    They are known by a date in the column after the date's.
-    """
-    names = cells.columns
-    place = names.index("日期")
-    if "live photo视频url" in names or place + 1 == len(names):
-        return cells
-    shifted = cells[names[place + 1]].cast(pl.String).str.contains(r"^\d{4}[-/]\d\d?[-/]\d")
-    if not shifted.any():
-        return cells
-    following = [*map(pl.col, names[place + 1 :]), pl.lit(None, pl.String)]
-    return cells.with_columns(
-        pl.when(shifted).then(after).otherwise(name).alias(name)
-        for name, after in zip(names[place:], following, strict=True)
-    )
 
 
 def _split_reposts(fields: pl.DataFrame) -> pl.DataFrame:
@@ -87,7 +69,7 @@ _WEIBO_CRAWLER = (
             **_CHINESE_COUNTS,
         },
         uid_in_file_name=True,
-        mend_cells=_without_unnamed_live_photo,
+        mend_cells=realign,
     ),
     Layout(
         "weibo-crawler",
@@ -155,23 +137,23 @@ _SPIDER_USER = _profile(
     statuses="weibo_num",
 )
 _SPIDER_POST = {
-    **_SPIDER_USER, "bid": "id", "time": "publish_time", "text": "content",
-    "is_original": "original", "likes": "up_num", "reposts": "retweet_num", "comments": "comment_num",
+    **_SPIDER_USER, "id": "id", "time": "publish_time", "text": "content",
+    "is_original": "original",
+    "likes": "up_num", "reposts": "retweet_num", "comments": "comment_num",
 }  # fmt: skip
-SPIDER_POSTS = Layout(
-    "weiboSpider",
-    ("user.id", "publish_time", "up_num"),
-    _SPIDER_POST,
-    repeats_rows=True,
-    mend_fields=_split_reposts,
-)
 _WEIBO_SPIDER = (
-    SPIDER_POSTS,
+    Layout(
+        "weiboSpider",
+        ("user.id", "publish_time", "up_num"),
+        _SPIDER_POST,
+        repeats_rows=True,
+        mend_fields=_split_reposts,
+    ),
     Layout(
         "weiboSpider",
         ("微博id", "微博正文", "原始图片url", "发布时间", "发布工具"),
         {
-            "bid": "微博id",
+            "id": "微博id",
             "uid": ("uid", "user_id", "用户id"),
             "time": "发布时间",
             "text": "微博正文",

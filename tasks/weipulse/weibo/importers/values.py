@@ -23,6 +23,7 @@ from weipulse.weibo.spellings import fill_unparsed
 ROUNDED = r"^\s*\d(\.\d+)?[eE]\+?\d+\s*$"
 _YEAR_LAST = r"^\s*(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})"
 _UID_IN_URL = r"weibo\.(?:com|cn)/+(?:u/|profile/)?(\d+)(?:[/?#\s]|$)"
+_BID_AS_ID = r"^\s*[a-zA-Z][0-9a-zA-Z]{8}\s*$"
 _NO_VALUE = ["", "n/a", "#n/a", "na", "nan", "null", "none"]
 _KINDS = {
     word: int(kind)
@@ -43,6 +44,10 @@ _SLACK_SECONDS = 60
 
 def nulls(fields: pl.DataFrame, kind: pl.DataType | type[pl.DataType]) -> pl.Series:
     return pl.Series(dtype=kind).clear(len(fields))
+
+
+def field(fields: pl.DataFrame, name: str) -> pl.Series:
+    return fields[name] if name in fields else nulls(fields, pl.String)
 
 
 def _words(texts: pl.Series, meanings: Mapping[str, Any], kind: type[pl.DataType]) -> pl.Series:
@@ -76,7 +81,7 @@ def user_ids(texts: pl.Series) -> pl.Series:
 
 
 def uids(fields: pl.DataFrame) -> pl.Series:
-    found = user_ids(fields["uid"]) if "uid" in fields else nulls(fields, pl.Int64)
+    found = user_ids(field(fields, "uid"))
     if "url" in fields:
         found = found.fill_null(parse_ids(fields["url"].str.extract(_UID_IN_URL)))
     if "uid_hash" in fields:
@@ -90,18 +95,20 @@ def uids(fields: pl.DataFrame) -> pl.Series:
 
 def post_ids(fields: pl.DataFrame, id_field: str, bid_field: str) -> tuple[pl.Series, pl.Series]:
     """Weibo's ids, and which of the null ones a spreadsheet has rounded beyond rebuilding."""
-    texts = fields[id_field] if id_field in fields else nulls(fields, pl.String)
+    if id_field not in fields and bid_field not in fields:
+        return nulls(fields, pl.Int64), nulls(fields, pl.Boolean).fill_null(False)
+    texts = field(fields, id_field)
     ids = parse_ids(texts)
     ids = ids.set(ids < SMALLEST_ID, None)
     # A spreadsheet keeps 15 digits, and writes 0 for the 16th.
-    doubtful = (ids.is_null() | ((ids >= 10**15) & (ids % 10 == 0))).arg_true()
+    unread = ids.is_null() if bid_field in fields else ids.is_null() & texts.is_not_null()
+    doubtful = (unread | ((ids >= 10**15) & (ids % 10 == 0))).arg_true()
     written, stated = texts.gather(doubtful), ids.gather(doubtful)
-    bids = (
-        fields[bid_field].gather(doubtful)
-        if bid_field in fields
-        else written.set((written.str.len_bytes() != 9) | ~written.str.contains("[a-zA-Z]"), None)
-    )
-    rebuilt = ids_from_bids(bids)
+    if bid_field in fields:
+        rebuilt = ids_from_bids(fields[bid_field].gather(doubtful))
+    else:
+        rebuilt = ids_from_bids(written.set(~written.str.contains(_BID_AS_ID), None))
+    # A bid that is far from the stated id belongs to some other post.
     rebuilt = rebuilt.set((rebuilt - stated).abs() > stated // 100, None)
     in_rounded_file = fields["file"].gather(doubtful).is_in(_rounded_files(fields, ids))
     lost = rebuilt.is_null() & (
@@ -114,9 +121,11 @@ def post_ids(fields: pl.DataFrame, id_field: str, bid_field: str) -> tuple[pl.Se
 
 def _rounded_files(fields: pl.DataFrame, ids: pl.Series) -> list[int]:
     """Those in which every long id ends in 0, too often for chance or for two different rows."""
-    rows = fields.select("file", id=ids, row=pl.int_range(pl.len())).filter(ids >= 10**15)
-    exact = rows.filter(pl.col("id") % 10 != 0)["file"].unique()
-    rows = rows.filter(~pl.col("file").is_in(exact.implode()))
+    exact = fields["file"].filter(ids % 10 != 0).unique()
+    if len(exact) == fields["file"].n_unique():
+        return []
+    rows = fields.select("file", id=ids, row=pl.int_range(pl.len()))
+    rows = rows.filter(ids >= 10**15, ~pl.col("file").is_in(exact.implode()))
     if rows.is_empty():
         return []
     record = fields.select(pl.col("^(uid|time|text)$"))[rows["row"]].hash_rows()
@@ -144,9 +153,7 @@ def kinds(fields: pl.DataFrame, has_target: pl.Series, usual: Kind | None) -> pl
 
 def time_texts(fields: pl.DataFrame) -> pl.Series:
     if "time" not in fields or "date" not in fields:
-        return fields.get_column(
-            "time", default=fields.get_column("date", default=nulls(fields, pl.String))
-        )
+        return field(fields, "time" if "time" in fields else "date")
     # A spreadsheet puts a day of 1899 before a bare time, and midnight after a bare day.
     clock = pl.col("time").str.extract(r"^\s*(?:1899-12-3\d )?(\d\d?:\d\d.*)")
     day = pl.col("date").str.replace(r"(?:[ T]00:00:00)?\s*$", " ")
@@ -174,8 +181,9 @@ def year_first(
             source = sources[files[place]]
             line = source.sheet.lines()[place - files.search_sorted(files[place])]
             raise InputError(
-                f"{source.name}, line {line}: cannot tell whether dates such as {texts[place][:30]!r} "
-                "put the day or the month first. Import it with --day-first or --month-first."
+                f"{source.name}, line {line}: cannot tell whether dates such as "
+                f"{texts[place][:30]!r} put the day or the month first. "
+                "Import it with --day-first or --month-first."
             )
     text = pl.col("text").str
     return rows.select(

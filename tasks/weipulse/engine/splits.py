@@ -93,25 +93,24 @@ def measure(inputs: Sequence[Input]) -> list[tuple[Piece, int]]:
 
 
 def plan_splits(measured: Sequence[tuple[Piece, int]], split_bytes: int) -> list[Split]:
-    splits: list[Split] = []
-    gathered: list[Piece] = []
-    gathered_bytes = 0
+    """Every split but the last is filled, so that tasks finish together."""
+    splits: list[list[Piece]] = []
+    room = 0
     for whole, size in measured:
-        pieces = _cut(whole, size, -(-size // split_bytes))
-        for piece in pieces:
-            if gathered and gathered_bytes + size // len(pieces) > split_bytes:
-                splits.append(Split(tuple(gathered)))
-                gathered, gathered_bytes = [], 0
-            gathered.append(piece)
-            gathered_bytes += size // len(pieces)
-    return [*splits, Split(tuple(gathered))] if gathered else splits
+        can_cut = not isinstance(whole, FileRange) or not is_compressed(whole.path)
+        taken = 0
+        while taken < size:
+            if room <= 0:
+                splits.append([])
+                room = split_bytes
+            length = min(room, size - taken) if can_cut else size
+            splits[-1].append(whole if length == size else _part(whole, size, taken, length))
+            taken, room = taken + length, room - length
+    return [Split(tuple(pieces)) for pieces in splits]
 
 
-def _cut(piece: Piece, size: int, parts: int) -> list[Piece]:
-    if not isinstance(piece, FileRange):
-        step = max(1, -(-piece.num_rows // max(1, parts)))
-        return [piece.slice(row, step) for row in range(0, piece.num_rows, step)]
-    if parts <= 1 or is_compressed(piece.path):
-        return [piece]
-    edges = [piece.start + size * part // parts for part in range(parts + 1)]
-    return [replace(piece, start=edges[part], end=edges[part + 1]) for part in range(parts)]
+def _part(whole: Piece, size: int, start: int, length: int) -> Piece:
+    if isinstance(whole, FileRange):
+        return replace(whole, start=whole.start + start, end=whole.start + start + length)
+    first, last = (whole.num_rows * edge // size for edge in (start, start + length))
+    return whole.slice(first, last - first)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -17,20 +18,31 @@ def parquet_writer(path: str, schema: pa.Schema) -> Iterator[pq.ParquetWriter]:
     # Without the Arrow schema, every reader sees plain Parquet types, whoever made the columns.
     with (
         file_system(path).create(path) as file,
-        pq.ParquetWriter(
-            file, schema, compression="zstd", use_dictionary=_repetitive(schema), store_schema=False
-        ) as writer,
+        pq.ParquetWriter(file, schema, store_schema=False, **_encodings(schema)) as writer,
     ):
         yield writer
 
 
-def _repetitive(schema: pa.Schema) -> list[str]:
-    """A dictionary is slow to build, and wasted on ids, times and free text."""
-    return [
-        field.name
-        for field in schema
-        if pa.types.is_dictionary(field.type) or field.type in (pa.int8(), pa.uint8(), pa.int16())
-    ]
+def _encodings(schema: pa.Schema) -> dict[str, Any]:
+    """Spend time only where it saves space, or a later reader's time."""
+    leaves = dict(_leaf(field) for field in schema)
+    named = [path for path, kind in leaves.items() if pa.types.is_dictionary(kind)]
+    small = [path for path, kind in leaves.items() if kind in (pa.int8(), pa.uint8(), pa.int16())]
+    numbers = {path: "snappy" for path, kind in leaves.items() if pa.types.is_primitive(kind)}
+    return {
+        # A dictionary is slow to build, and wasted on ids, times and free text.
+        "use_dictionary": named + small,
+        "write_statistics": list(numbers),
+        # On numbers zstd takes twice as long, and saves little.
+        "compression": dict.fromkeys(leaves, "zstd") | numbers,
+    }
+
+
+def _leaf(field: pa.Field) -> tuple[str, pa.DataType]:
+    path, kind = field.name, field.type
+    while pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        path, kind = f"{path}.list.element", kind.value_type
+    return path, kind
 
 
 def write_parquet(path: str, table: pa.Table) -> None:

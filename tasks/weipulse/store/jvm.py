@@ -1,0 +1,52 @@
+"""Prepare this process for the JVM that libhdfs starts inside it."""
+
+import ctypes
+import glob
+import os
+import subprocess
+from pathlib import Path
+
+from weipulse.errors import PermanentError
+
+# Hadoop's clients and our tasks live for seconds, and only copy bytes.
+QUICK_START_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
+# Without -Xrs the JVM takes SIGTERM and SIGINT away from Python.
+_OPTIONS = "-Xrs -Xmx512m -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+_LOG_SETTINGS = Path(__file__).with_name("log4j.properties")
+
+
+def log_options(level: str) -> str:
+    """Send Hadoop's messages, and nothing but their text, to stderr."""
+    return f"-Dlog4j.configuration={_LOG_SETTINGS.as_uri()} -Dweipulse.log.level={level}"
+
+
+def load_jvm() -> None:
+    """The user's own LIBHDFS_OPTS come last, and so win."""
+    libraries = Path(os.environ.get("JAVA_HOME", "/unset")).glob("lib/server/libjvm.*")
+    java_8 = Path(os.environ.get("JAVA_HOME", "/unset")).glob("jre/lib/*/server/libjvm.*")
+    library = next(libraries, None) or next(java_8, None)
+    if library is None:
+        raise PermanentError("HDFS needs Java: set JAVA_HOME, or run `weipulse doctor`.")
+    ctypes.CDLL(str(library))
+    os.environ["CLASSPATH"] = os.pathsep.join(_class_path())
+    options = f"{_OPTIONS} {log_options('ERROR')}"
+    os.environ["LIBHDFS_OPTS"] = f"{options} {os.environ.get('LIBHDFS_OPTS', '')}".strip()
+
+
+def _class_path() -> list[str]:
+    """A YARN container has no `hadoop` program, but is given Hadoop's class path."""
+    if "HADOOP_TOKEN_FILE_LOCATION" in os.environ and "CONTAINER_ID" in os.environ:
+        listed = f"{os.environ.get('HADOOP_CONF_DIR', '')}:{os.environ['CLASSPATH']}"
+    else:
+        try:
+            listed = subprocess.check_output(["hadoop", "classpath"], text=True)
+        except (OSError, subprocess.CalledProcessError) as error:
+            raise PermanentError(
+                f"`hadoop classpath` failed ({error}). Set HADOOP_HOME, or run `weipulse doctor`."
+            ) from None
+    # Only the `java` program expands a `*`; a JVM inside another process does not.
+    paths: list[str] = []
+    for entry in filter(None, listed.strip().split(os.pathsep)):
+        is_pattern = entry.endswith("*")
+        paths += sorted(glob.glob(f"{glob.escape(entry[:-1])}*.jar")) if is_pattern else [entry]
+    return list(dict.fromkeys(paths))

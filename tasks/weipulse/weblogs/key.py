@@ -1,4 +1,4 @@
-"""The secret under which visitors and lines are hashed. It lives in the home, never in the store."""
+"""The secret under which visitors and lines are hashed. It lives in the home, not the store."""
 
 import hashlib
 import os

@@ -3,13 +3,14 @@
 import numpy as np
 import pyarrow as pa
 
-from weipulse.engine.kernels import kernel
+from weipulse.engine.kernels import inlined, kernel, prefetch
 from weipulse.engine.lines import PADDING
 from weipulse.weblogs.parsing.fields import Field
 from weipulse.weblogs.parsing.memory import byte_at, find, hash_bytes, is_blank, padded
 
 _QUESTION_MARK = ord("?")
 _FIRST_CAPACITY = 1 << 10
+_EMPTY = -1
 
 
 class Interner:
@@ -18,8 +19,8 @@ class Interner:
     def __init__(self, seed: int) -> None:
         self._seed = seed
         self._count = 0
-        self._slots = np.full(2 * _FIRST_CAPACITY, -1, np.int32)
-        self._hashes = np.empty(_FIRST_CAPACITY, np.int64)
+        # Open addressing: a hash and then its number, side by side.
+        self._slots = np.full(4 * _FIRST_CAPACITY, _EMPTY, np.int64)
         self._offsets = np.zeros(_FIRST_CAPACITY + 1, np.int64)
         self._text = np.empty(0, np.uint8)
 
@@ -30,17 +31,8 @@ class Interner:
     def add(self, spans: np.ndarray, rows: np.ndarray, field: Field, most_bytes: int) -> np.ndarray:
         """Each row's number. A target gets its query back, where that is logged apart."""
         self._reserve(self._count + len(rows), self.bytes + most_bytes + len(rows) + PADDING)
-        numbers, self._count = _intern(
-            spans,
-            rows,
-            int(field),
-            self._seed,
-            self._count,
-            self._slots,
-            self._hashes,
-            self._offsets,
-            self._text,
-        )
+        state = self._seed, self._count, self._slots, self._offsets, self._text
+        numbers, self._count = _intern(spans, rows, int(field), *state)
         return numbers
 
     def texts(self) -> tuple[np.ndarray, np.ndarray]:
@@ -50,11 +42,11 @@ class Interner:
     def _reserve(self, count: int, text_bytes: int) -> None:
         if text_bytes > len(self._text):
             self._text = _enlarged(self._text[: self.bytes], 2 * text_bytes)
-        if count > len(self._hashes):
+        if count >= len(self._offsets):
             capacity = 1 << count.bit_length()
-            self._hashes = _enlarged(self._hashes, capacity)
             self._offsets = _enlarged(self._offsets, capacity + 1)
-            self._slots = _fill_slots(self._hashes[: self._count], 2 * capacity)
+            old, self._slots = self._slots, np.full(4 * capacity, _EMPTY, np.int64)
+            _move_slots(old, self._slots)
 
 
 def _enlarged(array: np.ndarray, length: int) -> np.ndarray:
@@ -63,15 +55,28 @@ def _enlarged(array: np.ndarray, length: int) -> np.ndarray:
     return larger
 
 
+@inlined
+def _slot_for(slots: np.ndarray, text_hash: int) -> int:
+    slot = text_hash & (len(slots) - 2)
+    while slots[slot] != text_hash and slots[slot + 1] != _EMPTY:
+        slot = (slot + 2) & (len(slots) - 2)
+    return slot
+
+
 @kernel
-def _fill_slots(hashes: np.ndarray, size: int) -> np.ndarray:
-    slots = np.full(size, -1, np.int32)
-    for number in range(len(hashes)):
-        slot = hashes[number] & (size - 1)
-        while slots[slot] >= 0:
-            slot = (slot + 1) & (size - 1)
-        slots[slot] = number
-    return slots
+def _move_slots(old: np.ndarray, new: np.ndarray) -> None:
+    for place in range(0, len(old), 2):
+        if old[place + 1] != _EMPTY:
+            slot = _slot_for(new, old[place])
+            new[slot], new[slot + 1] = old[place], old[place + 1]
+
+
+@inlined
+def _parts(spans: np.ndarray, row: int, field: int) -> tuple[int, int, int, int]:
+    query, query_end = spans[row, Field.QUERY, 0], spans[row, Field.QUERY, 1]
+    if field != Field.TARGET or is_blank(query, query_end):
+        query = query_end
+    return spans[row, field, 0], spans[row, field, 1], query, query_end
 
 
 @kernel
@@ -82,34 +87,34 @@ def _intern(
     seed: int,
     count: int,
     slots: np.ndarray,
-    hashes: np.ndarray,
     offsets: np.ndarray,
     text: np.ndarray,
 ) -> tuple[np.ndarray, int]:
-    numbers = np.empty(len(rows), np.int32)
+    hashes, numbers = np.empty(len(rows), np.int64), np.empty(len(rows), np.int32)
     for index in range(len(rows)):
-        row = rows[index]
-        start, end = spans[row, field, 0], spans[row, field, 1]
-        query, query_end = spans[row, Field.QUERY, 0], spans[row, Field.QUERY, 1]
-        has_query = field == Field.TARGET and not is_blank(query, query_end)
+        start, end, query, query_end = _parts(spans, rows[index], field)
         text_hash = hash_bytes(start, end, seed) if start else 0
-        if has_query:
-            text_hash = hash_bytes(query, query_end, text_hash)
-        slot = text_hash & (len(slots) - 1)
-        while slots[slot] >= 0 and hashes[slots[slot]] != text_hash:
-            slot = (slot + 1) & (len(slots) - 1)
-        if slots[slot] < 0:
-            size = offsets[count]
-            for at in range(start, end):
-                text[size], size = byte_at(at), size + 1
-            if has_query and find(start, end, _QUESTION_MARK) == end:
-                text[size], size = _QUESTION_MARK, size + 1
-                for at in range(query + (byte_at(query) == _QUESTION_MARK), query_end):
-                    text[size], size = byte_at(at), size + 1
-            slots[slot], hashes[count], offsets[count + 1] = count, text_hash, size
+        hashes[index] = hash_bytes(query, query_end, text_hash) if query < query_end else text_hash
+        prefetch(slots, hashes[index] & (len(slots) - 2))
+    for index in range(len(rows)):
+        slot = _slot_for(slots, hashes[index])
+        if slots[slot + 1] == _EMPTY:
+            start, end, query, query_end = _parts(spans, rows[index], field)
+            size = _append(text, offsets[count], start, end)
+            if query < query_end and find(start, end, _QUESTION_MARK) == end:
+                text[size] = _QUESTION_MARK
+                size = _append(text, size + 1, query + (byte_at(query) == text[size]), query_end)
+            slots[slot], slots[slot + 1], offsets[count + 1] = hashes[index], count, size
             count += 1
-        numbers[index] = slots[slot]
+        numbers[index] = slots[slot + 1]
     return numbers, count
+
+
+@inlined
+def _append(text: np.ndarray, size: int, start: int, end: int) -> int:
+    for index in range(end - start):
+        text[size + index] = byte_at(start + index)
+    return size + end - start
 
 
 def hash_texts(texts: pa.Array) -> np.ndarray:

@@ -45,7 +45,7 @@ def byte_at(context: Any, address: Any) -> Any:
 
 
 @intrinsic
-def _word_at(context: Any, address: Any) -> Any:
+def word_at(context: Any, address: Any) -> Any:
     return _on_integers(1, lambda builder, at: _load(builder, at, _WORD))
 
 
@@ -81,8 +81,8 @@ def find(start: int, end: int, byte: int) -> int:
     """The byte's first address, or `end`."""
     while start < end:
         distance = _distance_to(start, byte)
-        if distance < _VECTOR_BYTES:
-            return min(start + distance, end)
+        if distance < min(_VECTOR_BYTES, end - start):
+            return start + distance
         start += _VECTOR_BYTES
     return end
 
@@ -90,7 +90,7 @@ def find(start: int, end: int, byte: int) -> int:
 @inlined
 def find_closing_quote(start: int, end: int) -> int:
     at = find(start, end, QUOTE)
-    while at < end:
+    while at < end and byte_at(at - 1) == BACKSLASH:
         backslashes = 0
         while at - backslashes > start and byte_at(at - backslashes - 1) == BACKSLASH:
             backslashes += 1
@@ -103,9 +103,9 @@ def find_closing_quote(start: int, end: int) -> int:
 @inlined
 def short_word(start: int, end: int) -> int:
     """Up to eight bytes as one number, the first in its lowest bits."""
-    if end - start >= 8:
-        return _word_at(start)
-    return _word_at(start) & ((1 << 8 * max(0, end - start)) - 1)
+    length = min(max(0, end - start), 8)
+    # One shift by all 64 bits is not defined.
+    return word_at(start) & ~(-1 << 4 * length << 4 * length)
 
 
 def as_word(text: str) -> int:
@@ -117,7 +117,7 @@ def starts_with(start: int, end: int, prefix: int, length: int) -> bool:
     if end - start < length:
         return False
     while length > 8:
-        if _word_at(start) != _word_at(prefix):
+        if word_at(start) != word_at(prefix):
             return False
         start, prefix, length = start + 8, prefix + 8, length - 8
     return short_word(start, start + length) == short_word(prefix, prefix + length)
@@ -150,11 +150,19 @@ def mix(left: int, right: int) -> int:
 @inlined
 def hash_bytes(start: int, end: int, seed: int) -> int:
     state = _fold(seed ^ _SALT_B, (end - start) ^ _SALT_A)
-    while end - start > 16:
-        state = _fold(_word_at(start) ^ _SALT_A, _word_at(start + 8) ^ state)
-        start += 16
-    state = _fold(short_word(start, end) ^ _SALT_A, short_word(start + 8, end) ^ state)
-    return _fold(state, _SALT_B)
+    if end - start < 16:
+        state = _fold(short_word(start, end) ^ _SALT_A, short_word(start + 8, end) ^ state)
+        return _fold(state, _SALT_B)
+    # Two products are under way at once. The last blocks overlap those before them.
+    other = state ^ _SALT_A
+    for at in range(start, end - 32, 32):
+        state, other = _absorb(state, at), _absorb(other, at + 16)
+    return _fold(_absorb(state, max(start, end - 32)), _absorb(other, end - 16))
+
+
+@inlined
+def _absorb(state: int, at: int) -> int:
+    return _fold(word_at(at) ^ _SALT_A, word_at(at + 8) ^ state)
 
 
 @inlined

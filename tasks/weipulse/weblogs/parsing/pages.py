@@ -10,13 +10,23 @@ from weipulse.weblogs.rules import ReadingRules
 
 LONGEST_PAGE = 2000
 
-_TRACKING = ["utm_.*", "pk_.*", "mtm_.*", "hsa_.*", "mc_[ce]id", "_ga", "_gl", "_hs(enc|mi)", "[a-z]*clid", "gclsrc", "gad_.*", "[gw]braid", "srsltid", "igshid", "mkt_tok", "spm", "scm", "bd_vid", "hm(sr|pl|cu|kw|ci)", "isappinstalled", "share_(source|medium)", "sudaref", "_", "_t"]
-_SECRET_PARTS = ["token", "secret", "passw", "pwd", "sess", "credential", "signature", "apikey", "accesskey", "privatekey", "authkey", "csrf", "xsrf", "nonce", "jwt", "oauth", "authoriz", "cookie", "ticket", "captcha", "email", "openid", "unionid", "username", "bearer", "saml"]
-_SECRET_WORDS = ["key", "auth", "sid", "gsid", "sig", "sign", "pass", "pw", "code", "otp", "pin", "hash", "hmac", "mail", "phone", "mobile", "tel", "ip", "user", "login", "cfid"]
+_TRACKING = """
+    (utm|pk|mtm|hsa|gad)_[^=]* mc_[ce]id _ga _gl _hs(enc|mi) [a-z]*clid gclsrc [gw]braid
+    srsltid igshid mkt_tok spm scm bd_vid hm(sr|pl|cu|kw|ci) isappinstalled share_(source|medium)
+    sudaref _ _t
+"""
+_SECRET_PARTS = """
+    token secret passw pwd sess credential signature apikey accesskey privatekey authkey csrf xsrf
+    nonce jwt oauth authoriz cookie ticket captcha email openid unionid username bearer saml
+"""
+_SECRET_WORDS = """
+    key auth sid gsid sig sign pass pw code otp pin hash hmac mail phone mobile tel ip user login
+    cfid
+"""
 _UNWANTED_NAME = (
-    f"(?i)^({'|'.join(_TRACKING)})(=|$)"
-    f"|^[^=]*({'|'.join(_SECRET_PARTS)})"
-    f"|^([^=]*([_.\\[-]|%5B))?({'|'.join(_SECRET_WORDS)})(\\]|%5D)?="
+    f"(?i)^({'|'.join(_TRACKING.split())})(=|$)"
+    f"|^[^=]*({'|'.join(_SECRET_PARTS.split())})"
+    f"|^([^=]*([_.\\[-]|%5B))?({'|'.join(_SECRET_WORDS.split())})(\\]|%5D)?="
 )
 # Under any name: an e-mail or IP address, a UUID, or a nested query, which may hold anything.
 _UNWANTED_VALUE = (

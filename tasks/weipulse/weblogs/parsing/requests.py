@@ -22,7 +22,12 @@ from weipulse.weblogs.parsing.memory import (
 )
 from weipulse.weblogs.parsing.names import number_of
 
-STATIC_SUFFIXES = ["css", "js", "mjs", "map", "json", "xml", "txt", "wasm", "webmanifest", "class", "swf", "rss", "atom", "gif", "jpg", "jpeg", "png", "bmp", "ico", "svg", "svgz", "webp", "avif", "apng", "tif", "tiff", "heic", "xbm", "cur", "ttf", "otf", "eot", "woff", "woff2", "mp3", "mp4", "m4a", "m4s", "m4v", "m3u8", "ts", "webm", "ogg", "ogv", "wav", "flv", "mov", "avi", "mpg", "mpeg", "vtt", "zip", "gz", "tgz", "bz2", "xz", "7z", "rar", "tar", "jar", "exe", "dmg", "apk", "iso", "msi", "deb", "rpm", "axd"]
+STATIC_SUFFIXES = """
+    css js mjs map json xml txt wasm webmanifest class swf rss atom gif jpg jpeg png bmp ico svg
+    svgz webp avif apng tif tiff heic xbm cur ttf otf eot woff woff2 mp3 mp4 m4a m4s m4v m3u8 ts
+    webm ogg ogv wav flv mov avi mpg mpeg vtt zip gz tgz bz2 xz 7z rar tar jar exe dmg apk iso msi
+    deb rpm axd
+"""
 
 _QUESTION_MARK, _SEMICOLON = b"?;"
 _GET, _PROTOCOL, _WWW = as_word("GET"), as_word(" HTTP/"), as_word("www.")
@@ -114,7 +119,7 @@ def split_url(start: int, end: int) -> tuple[int, int, int]:
     """The start and end of the host, which may be empty, and the start of the path."""
     slash = find(start, end, SLASH)
     at = slash - (slash > start and slash < end and byte_at(slash - 1) == BACKSLASH)
-    if at == start or at == end or byte_at(at - 1) != COLON:
+    if not start < at < end or byte_at(at - 1) != COLON:
         return start, at, at
     while at < end and _is_slash(byte_at(at)):
         at += 1

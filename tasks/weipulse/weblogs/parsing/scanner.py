@@ -21,9 +21,10 @@ from weipulse.weblogs.parsing.pages import page_names
 from weipulse.weblogs.parsing.siphash import keyed_hashes
 from weipulse.weblogs.rules import ReadingRules
 
-# The spans of this many lines, and their text, stay in the processor's cache between kernels.
-_BLOCK_ROWS = 4096
+# Kernels take this many lines at a time: few enough to stay in the processor's cache.
+_BLOCK_ROWS = 6000
 _FULL_LINES, _FULL_TEXT_BYTES = 1_500_000, 64 << 20
+_PAGE, _ROBOTS_TXT = int(Verdict.PAGE), int(Verdict.ROBOTS_TXT)
 
 
 @dataclass(frozen=True)
@@ -59,10 +60,10 @@ class LineFormat:
         self.cookie_name = padded((rules.cookie or "").encode())
         self.proxies = visitors.network_table(rules.proxies)
         suffixes = (suffix.lstrip(".") for suffix in rules.static_suffixes)
-        self.static = name_set([*requests.STATIC_SUFFIXES, *suffixes])
+        self.static = name_set([*requests.STATIC_SUFFIXES.split(), *suffixes])
         self.knows_hosts = bool(rules.hosts)
         self.hosts = name_set(host.lower().removeprefix("www.") for host in rules.hosts)
-        self.foreign_hosts = name_set(referrers.WELL_KNOWN_SITES)
+        self.foreign_hosts = name_set(referrers.WELL_KNOWN_SITES.split())
 
 
 line_format = lru_cache(maxsize=8)(LineFormat)
@@ -142,8 +143,7 @@ class Scanner:
             known.hosts, known.knows_hosts, known.foreign_hosts, spans, rows
         )
         columns = {
-            "time": time,
-            "has_offset": has_offset,
+            "time": time if has_offset.all() else self._in_utc(time, has_offset),
             "hash": keyed_hashes(self._key, line, line),
             "verdict": verdicts,
             "row": rows + self.lines,
@@ -165,7 +165,7 @@ class Scanner:
         verdict, rows, agent, high = map(column, ("verdict", "row", "agent", "high"))
         agents = agent_names(decode_texts(*self._agents.texts()))
         if self._rules.drop_bots:
-            verdict[rows[are_bots(agents).to_numpy()[agent]]] = Verdict.BOT_AGENT
+            verdict[rows[are_bots(agents).to_numpy().take(agent)]] = Verdict.BOT_AGENT
         # A login or a cookie is one visitor on any browser.
         is_named = (high == visitors.LOGIN) | (high == visitors.COOKIE)
         browser = np.where(is_named, 0, hash_texts(agents.replace("-", "").to_arrow())[agent])
@@ -176,7 +176,7 @@ class Scanner:
         referrer = hash_texts(pages.dictionary)[page_of_url][column("referrer")]
         referrer[origin < referrers.THIS_SITE] = 0
         return Lines(
-            self._in_utc(column("time"), column("has_offset")),
+            column("time"),
             column("hash"),
             verdict,
             rows,
@@ -188,8 +188,6 @@ class Scanner:
         )
 
     def _in_utc(self, time: np.ndarray, has_offset: np.ndarray) -> np.ndarray:
-        if has_offset.all():
-            return time
         zone = self._rules.log_zone or self._rules.zone
         local = pl.Series(time[~has_offset]).cast(pl.Datetime("us"))
 
@@ -200,9 +198,6 @@ class Scanner:
         skipped = instants(local.dt.offset_by("1h"))
         time[~has_offset] = instants(local).fill_null(skipped).dt.epoch("us").fill_null(0)
         return time
-
-
-_PAGE, _ROBOTS_TXT = int(Verdict.PAGE), int(Verdict.ROBOTS_TXT)
 
 
 @lru_cache(maxsize=64)

@@ -23,6 +23,7 @@ from weipulse.weblogs.parsing.memory import (
     is_blank,
     padded,
     starts_with,
+    word_at,
 )
 from weipulse.weblogs.parsing.names import name_table, number_of
 
@@ -32,12 +33,8 @@ _HASH, _OPEN_BRACE, _CLOSE_BRACE, _OPEN_BRACKET = b"#{}["
 _FIELDS = len(Field)
 # How a field ends: at the first byte of the next text, at all of it, or at a closing quote.
 _WORD, _LOOSE, _QUOTED, _EMPTY = range(4)
-_SLOT = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("before", "before_length", "field", "kind", "spaces", "optional", "is_last")
-    ]
-)
+_SLOT_PARTS = "before before_length word mask field kind spaces optional is_last"
+_SLOT = np.dtype([(name, np.int64) for name in _SLOT_PARTS.split()], align=True)
 _JSON_KEYS = [(name, field) for field, names in NAMES.items() for name in names.split()]
 
 
@@ -64,8 +61,11 @@ def compile_layouts(layouts: Sequence[Layout]) -> Program:
                 kind = _LOOSE if layout.loose and not following.optional else _WORD
             is_time = slot.field == Field.TIME and kind == _LOOSE
             spaces = layout.time_pattern.count(" ") if is_time else 0
-            length = len(slot.before.encode())
-            rows.append((address, length, slot.field, kind, spaces, slot.optional, not following))
+            before = slot.before.encode()
+            length = len(before)
+            word, mask = np.array([before[:8], b"\xff" * min(length, 8)], "S8").view("<i8")
+            text = address, length, word, mask
+            rows.append((*text, slot.field, kind, spaces, slot.optional, not following))
             address += length
     # A key's number holds its rank among the keys, and its field.
     keys = {name: rank * _FIELDS + field for rank, (name, field) in enumerate(_JSON_KEYS)}
@@ -112,13 +112,12 @@ def split_by_layouts(slots: np.ndarray, spans: np.ndarray, verdicts: np.ndarray)
         at, index = start, 0
         while index < len(slots):
             slot = slots[index]
-            if starts_with(at, end, slot.before, slot.before_length):
+            if _stands_at(slot, at, end):
                 at += slot.before_length
                 if slot.is_last:
                     verdicts[row] = Verdict.PAGE
                     break
-                after = slots[index + 1]
-                stop = _field_end(at, end, slot, after.before, after.before_length)
+                stop = _field_end(at, end, slot, slots[index + 1])
                 # A dash here is the second field of a line that has no host before its client.
                 if not (slot.field == Field.CLIENT and slot.kind == _WORD and is_blank(at, stop)):
                     spans[row, slot.field, 0], spans[row, slot.field, 1] = at, stop
@@ -134,25 +133,34 @@ def split_by_layouts(slots: np.ndarray, spans: np.ndarray, verdicts: np.ndarray)
 
 
 @inlined
-def _field_end(at: int, end: int, slot: np.record, after: int, after_length: int) -> int:
+def _stands_at(slot: np.record, at: int, end: int) -> bool:
+    """Whether the text before the slot's field is there."""
+    if slot.before_length > 8:
+        return starts_with(at, end, slot.before, slot.before_length)
+    return at + slot.before_length <= end and word_at(at) & slot.mask == slot.word
+
+
+@inlined
+def _field_end(at: int, end: int, slot: np.record, following: np.record) -> int:
+    stop_byte = following.word & 0xFF
+    if slot.kind == _WORD:
+        return find(at, end, stop_byte)
     if slot.kind == _EMPTY:
         return at
     if slot.kind == _QUOTED:
         at = find_closing_quote(at, end)
         # Old servers do not escape quotes.
-        while at < end and not starts_with(at, end, after, after_length):
+        while at < end and not _stands_at(following, at, end):
             at = find_closing_quote(at + 1, end)
         return at
-    if slot.kind == _WORD:
-        return find(at, end, byte_at(after))
-    if after_length == 0:
+    if following.before_length == 0:
         return end
     for _ in range(slot.spaces):
         at = min(find(at, end, SPACE) + 1, end)
     # The space in `10:00:00 +0800` and in `192.0.2.1, 192.0.2.2` does not end the field.
     while True:
-        at = find(at, end, byte_at(after))
-        if at == end or (starts_with(at, end, after, after_length) and not _goes_on(at, slot)):
+        at = find(at, end, stop_byte)
+        if at == end or (_stands_at(following, at, end) and not _goes_on(at, slot)):
             return at
         at += 1
 

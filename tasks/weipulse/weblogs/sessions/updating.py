@@ -28,7 +28,7 @@ from weipulse.workspace import Workspace
 PARTITION_HITS = 600_000
 _FEW_HITS = 50_000
 # A block also reads the day on each side of it, so longer blocks waste less.
-_BLOCK_DAYS = 8
+BLOCK_DAYS = 8
 
 
 def update_sessions(ws: Workspace, site: str) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def plan_blocks(
     blocks: list[list[int]] = [[]]
     hits = [0]
     for day in sorted(sizes):
-        if hits[-1] >= PARTITION_HITS and (len(blocks[-1]) >= _BLOCK_DAYS or not can_share):
+        if hits[-1] >= PARTITION_HITS and (len(blocks[-1]) >= BLOCK_DAYS or not can_share):
             blocks.append([])
             hits.append(0)
         blocks[-1].append(day)

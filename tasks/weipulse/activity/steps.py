@@ -14,13 +14,15 @@ from weipulse.store import Snapshot
 from weipulse.window import Window
 from weipulse.workspace import Workspace
 
+_SCRATCH_LABEL = "heaps"
+
 
 def count_and_heap(
     workspace: Workspace, window: Window, *, group: str | None = None, top: int | None = None
 ) -> dict[str, Any]:
     question = Question.asked(workspace.settings, window, group, top)
     snapshot = workspace.store.snapshot()
-    folder = workspace.store.new_scratch("heaps")
+    folder = workspace.store.new_scratch(_SCRATCH_LABEL)
     heaps = run_count(workspace.runner, workspace.settings, snapshot, question, folder)
     return {
         "question": question.to_json(),
@@ -80,3 +82,4 @@ def forget_user(workspace: Workspace, uid: int) -> None:
     with store.publish() as publication:
         for keys in held.select(RANKINGS.keys).unique().to_dicts():
             publication.drop(RANKINGS, keys)
+    store.remove_all_scratch(_SCRATCH_LABEL)

@@ -79,6 +79,11 @@ class Store:
             raise ValueError(f"{path} is not a scratch folder of {self.root}")
         file_system(path).remove(path)
 
+    def remove_all_scratch(self, label: str) -> None:
+        for entry in file_system(self.root).entries(f"{self.root}/_scratch"):
+            if entry.path.rpartition("/")[2].rpartition("-")[0] == label:
+                self.remove_scratch(entry.path)
+
     @contextmanager
     def scratch(self, label: str) -> Iterator[str]:
         path = self.new_scratch(label)

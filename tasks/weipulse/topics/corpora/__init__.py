@@ -1,0 +1,1 @@
+"""Read texts, labels and keywords from files as people keep them."""

@@ -1,0 +1,1 @@
+"""From raw text to terms: folding, cleaning, segmentation and the vocabulary."""

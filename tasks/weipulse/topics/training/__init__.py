@@ -1,0 +1,1 @@
+"""Make a model: from a labelled corpus, or from keywords and unlabelled posts."""

@@ -67,7 +67,7 @@ def test_another_zone_with_its_changes_of_clock():
         *[
             ("12.0", 12),
             ("1.2E+03", 1200),
-            ("1.200", None),
+            ("1.200", 1200),
             ("1.000", None),
             ("-1", None),
             (None, None),

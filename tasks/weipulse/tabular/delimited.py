@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -76,9 +77,9 @@ def read_delimited(data: Data, path: Path, header: Header, separator: str | None
     if width > _NARROW:
         check_size(path, data[:].count(b"\n"), width, len(data))
     if is_regular or not dialect.quoted:
-        grid = _read_regular(data if isinstance(data, bytes) else path, dialect, width)
-        if grid is not None:
-            return under_header(grid, header, lambda: _first_lines(grid))
+        regular = _read_regular(data if isinstance(data, bytes) else path, dialect, width)
+        if regular is not None:
+            return under_header(regular, header, partial(_first_lines, regular))
     grid, lines = _read_irregular(str(data, "utf-8-sig"), dialect, path)
     return under_header(grid, header, lambda: lines)
 

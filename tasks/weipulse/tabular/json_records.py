@@ -87,7 +87,7 @@ def _records(document: Any) -> list[Any]:
 
 def _check_nesting(texts: pl.Series, path: Path) -> None:
     """Parsers recurse, so depth is measured before any of them sees the text."""
-    opened = sum(texts.str.count_matches(bracket, literal=True) for bracket in "[{")
+    opened = texts.str.count_matches("[", literal=True) + texts.str.count_matches("{", literal=True)
     for brackets in texts.filter(opened > MAX_NESTING).str.replace_all(_NOT_BRACKETS, ""):
         codes = np.frombuffer(brackets.encode(), np.uint8)
         steps = np.isin(codes, list(b"[{")).view(np.int8) - np.isin(codes, list(b"]}"))

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from weipulse.weibo.spellings import fill_unparsed
+from weipulse.weibo.spellings import PADDING, fill_unparsed
 
 _UNITS = {
     "": 1,
@@ -21,13 +21,13 @@ _UNITS = {
 _COUNT = re.compile(
     rf"([0-9]{{1,18}}(?:\.[0-9]{{1,18}})?(?:e\+?[0-9]{{1,2}})?) ?([{''.join(_UNITS)}]?)\+?"
 )
-# Points count as separators only where they cannot be a decimal point.
-_THOUSANDS = re.compile(r"[0-9]{1,3}(?:(?:[, ][0-9]{3})+|(?:\.[0-9]{3}){2,})")
+# A point is a separator only where a whole number cannot have a decimal point.
+_THOUSANDS = re.compile(r"[0-9]{1,3}(?:(?:[, ][0-9]{3})+|(?:\.[0-9]{3}){2,}|\.(?!000)[0-9]{3})")
 
 
 def plain_number(text: str) -> str:
     """Without full-width digits, thousands separators, or the quotes that guard it in Excel."""
-    text = unicodedata.normalize("NFKC", text).strip().strip("='\"").lower()
+    text = unicodedata.normalize("NFKC", text).strip(PADDING).strip("='\"").lower()
     return re.sub(r"\D", "", text) if _THOUSANDS.fullmatch(text) else text
 
 

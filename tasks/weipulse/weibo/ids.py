@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from weipulse.weibo.counts import plain_number
-from weipulse.weibo.spellings import fill_unparsed
+from weipulse.weibo.spellings import PADDING, fill_unparsed
 
 # No id of a post or comment is smaller, so a smaller one is some table's own row number.
 SMALLEST_ID = 10**10
@@ -41,7 +41,7 @@ def parse_id(value: object) -> int | None:
 def parse_ids(texts: pl.Series) -> pl.Series:
     ids = texts.cast(pl.Int64, strict=False)
     if ids.null_count() > texts.null_count():
-        ids = texts.str.strip_chars().str.strip_suffix(".0").cast(pl.Int64, strict=False)
+        ids = texts.str.strip_chars(PADDING).str.strip_suffix(".0").cast(pl.Int64, strict=False)
         texts = texts.set(texts.str.contains("(?i)[a-df-z]"), None)
     return fill_unparsed(ids.set(ids <= 0, None), texts, parse_id)
 
@@ -51,7 +51,7 @@ def ids_from_bids(bids: pl.Series) -> pl.Series:
     ids = pl.Series(dtype=pl.Int64).clear(len(bids))
     if bids.null_count() == len(bids):
         return ids
-    bids = bids.str.strip_chars()
+    bids = bids.str.strip_chars(PADDING)
     places = bids.str.contains(_BID).arg_true()
     padded = bids.gather(places).str.pad_start(12, "0").str.join().item()
     digits = _DIGIT_VALUES[np.frombuffer(padded.encode(), np.uint8)].reshape(-1, 3, 4)

@@ -5,6 +5,9 @@ from typing import Any
 
 import polars as pl
 
+# With the byte-order mark that some crawlers write again whenever they append to a file.
+PADDING = " \t\r\n\xa0\u3000\ufeff"
+
 
 def fill_unparsed(parsed: pl.Series, texts: pl.Series, parse: Callable[[str], Any]) -> pl.Series:
     """`parsed`, with `parse(text)` wherever it is null and there is a text."""

@@ -51,11 +51,11 @@ def test_every_post_of_many_users_has_its_author_day_and_text(exports, load, sto
 def test_rows_of_two_versions_in_one_file(exports, load, stored):
     folder = exports / "weibo-crawler_2019"
     expected = [
-        (int(mid), int(path.stem))
+        (int(mid[-16:]), int(path.stem))
         for path in folder.glob("weibo/*/*.csv")
         for row in csv_rows(path)
         for mid in row[:3]
-        if re.fullmatch(r"\d{11,}", mid)
+        if re.fullmatch(r"\ufeff?\d{16}", mid)
     ]
     counts = load(folder).counts
     assert (counts["read"], counts["rejected"]) == (len(expected), 0)

@@ -38,6 +38,7 @@ def with_reposts(header):
     ("header", "row"),
     [
         (CRAWLER_2019, ROW_2019),
+        (CRAWLER_2019, "\ufeff" + ROW_2019),
         (CRAWLER_2021, ROW_2021),
         (CRAWLER_2026, ROW_2026),
         (CRAWLER_2025, ROW_LIVE),
@@ -49,7 +50,7 @@ def with_reposts(header):
         (CRAWLER_2021, ROW_2021.replace(str(ID), str(ID // 10 * 10))),
         (CRAWLER_2021, ROW_2021.replace("2024-03-05", "昨天")),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_weibo_crawler_of_any_version_under_any_header(write, load, stored, header, row):
     counts = load(write(f"weibo/小明/{UID}.csv", header, row, row).parents[1]).counts
@@ -134,7 +135,7 @@ def test_weibo_crawler_json_and_database(write, load, stored):
 def test_weibo_spider_writes_one_post_three_ways_and_it_counts_once(write, load, stored):
     text = "转发理由:同意\n原始用户: 小红\n转发内容: 原文"
     row = f'{BID},"{text}",,无,2024-03-05 18:30,手机,3,1,2'
-    folder = write(f"{UID}.csv", SPIDER, row, SPIDER, row).parent
+    folder = write(f"{UID}.csv", SPIDER, row, "\ufeff" + SPIDER, "\ufeff" + row).parent
     post = {
         "id": BID,
         "user_id": "",

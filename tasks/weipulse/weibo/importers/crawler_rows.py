@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import polars as pl
 
 _DATE = r"^\s*\d\d?(\d\d)?[-/.]\d\d?[-/.]\d"
-_ID = re.compile(r"\s*(\d{11,}|\d(\.\d+)?E\+15)")
+_ID = re.compile(r"[\s\ufeff]*(\d{11,}|\d(\.\d+)?E\+15)")
 # From the id to the date in the narrowest version, which has no bid.
 _LEAST_GAP = 5
 _NAMES = (

@@ -40,7 +40,8 @@ _POST_ID_NAMES = {"weiboid", "postid", "statusid", "微博id"}
 
 @lru_cache(4096)
 def letters(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name)
+    # `@用户` lists those who were mentioned, and is not `用户`.
+    return re.sub(r"[^\w@]|_", "", name)
 
 
 def generic_layout(cells: pl.DataFrame, chosen: Mapping[str, str]) -> Layout | None:

@@ -13,6 +13,7 @@ PROFILE_FIELDS = (
     "name", "gender", "location", "description", "verified", "followers", "following", "statuses"
 )  # fmt: skip
 
+Columns = Mapping[str, str | tuple[str, ...]]
 Sort = Literal["events", "users", "follows"]
 Mend = Callable[[pl.DataFrame], pl.DataFrame]
 
@@ -26,7 +27,7 @@ class Layout:
     # Each field's column, or several, of which the first with a value counts. The fields are
     # those of `generic.NAMES` and of a profile, `target_bid`, and three other ways to give the
     # user: `url` (an address with the uid in it), `uid_hash` and `uid_name`.
-    columns: Mapping[str, str | tuple[str, ...]]
+    columns: Columns
     sort: Sort = "events"
     kind: Kind | None = None
     uid_in_file_name: bool = False

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from weipulse.weibo.importers.sources import Source
+from weipulse.weibo.spellings import PADDING
 
 SCHEMA = {"file": pl.String, "line": pl.Int64, "reason": pl.String, "value": pl.String}
 _SHOWN_CHARACTERS = 80
@@ -49,11 +50,7 @@ def list_rejections(sources: Sequence[Source], faults: pl.DataFrame) -> pl.DataF
 
 def _faulty_rows(source: Source, faults: pl.DataFrame) -> pl.DataFrame:
     cells = source.sheet.cells[faults["row"]]
-    texts = [
-        column.str.strip_chars("\ufeff \t\r\n\u3000")
-        for column in cells
-        if column.dtype == pl.String
-    ]
+    texts = [column.str.strip_chars(PADDING) for column in cells if column.dtype == pl.String]
     filled = sum((column.str.len_bytes() > 0).fill_null(False).cast(pl.Int32) for column in texts)
     names = sum(
         column.str.to_lowercase().is_in(cells.columns).fill_null(False).cast(pl.Int32)

@@ -4,7 +4,7 @@ import polars as pl
 
 from weipulse.store.weibo_tables import Kind
 from weipulse.weibo.importers.crawler_rows import realign
-from weipulse.weibo.importers.layout import Layout
+from weipulse.weibo.importers.layout import Columns, Layout
 
 _SITE_COUNTS = {
     "likes": "attitudes_count",
@@ -18,9 +18,9 @@ _CHINESE_PROFILE = {
 }  # fmt: skip
 
 
-def _profile(prefix: str, **names: str | tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+def _profile(prefix: str, **names: str | tuple[str, ...]) -> Columns:
     """A user under the site's own names, except for those given."""
-    columns: dict[str, str | tuple[str, ...]] = {
+    columns: Columns = {
         **{name: name for name in ("gender", "location", "description", "verified")},
         **{name: f"{name}_count" for name in ("followers", "statuses")},
         **names,
@@ -53,7 +53,7 @@ _CRAWLER_REPLY = {
 _WEIBO_CRAWLER = (
     Layout(
         "weibo-crawler",
-        ("id", "正文", "日期", "工具"),
+        ("id", "日期", "工具"),
         {
             "id": "id",
             "bid": "bid",
@@ -136,7 +136,7 @@ _SPIDER_USER = _profile(
     following="following",
     statuses="weibo_num",
 )
-_SPIDER_POST = {
+_SPIDER_POST: Columns = {
     **_SPIDER_USER, "id": "id", "time": "publish_time", "text": "content",
     "is_original": "original",
     "likes": "up_num", "reposts": "retweet_num", "comments": "comment_num",
@@ -167,7 +167,7 @@ _WEIBO_SPIDER = (
 )
 
 
-def _nghuyong_user(prefix: str) -> dict[str, tuple[str, ...]]:
+def _nghuyong_user(prefix: str) -> Columns:
     return _profile(prefix, uid="_id", name="nick_name", following="friends_count")
 
 

@@ -23,7 +23,7 @@ from weipulse.weibo.spellings import fill_unparsed
 ROUNDED = r"^\s*\d(\.\d+)?[eE]\+?\d+\s*$"
 _YEAR_LAST = r"^\s*(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})"
 _UID_IN_URL = r"weibo\.(?:com|cn)/+(?:u/|profile/)?(\d+)(?:[/?#\s]|$)"
-_BID_AS_ID = r"^\s*[a-zA-Z][0-9a-zA-Z]{8}\s*$"
+_BID_AS_ID = r"^\W*[a-zA-Z][0-9a-zA-Z]{8}\s*$"
 _NO_VALUE = ["", "n/a", "#n/a", "na", "nan", "null", "none"]
 _KINDS = {
     word: int(kind)

@@ -34,14 +34,19 @@ def forget_user(workspace: Workspace, uid: int) -> dict[str, Any]:
     from weipulse.topics import steps as topics
     from weipulse.weibo import storing
     from weipulse.weibo.crawl import steps as crawl
+    from weipulse.weibo.ids import pseudonym_of
 
     before = workspace.store.snapshot()
     # Topics finds the user's results through the events, so those must still be there.
-    topics.forget_user(workspace, uid)
+    aliases = {uid, pseudonym_of(uid)}
+    for alias in aliases:
+        topics.forget_user(workspace, alias)
     removed = storing.forget_user(workspace, uid)
     crawl.forget_user(workspace, uid)
-    activity.forget_user(workspace, uid)
-    reports = remove_reports(workspace.settings, mentioning=str(uid))
+    reports = 0
+    for alias in aliases:
+        activity.forget_user(workspace, alias)
+        reports += remove_reports(workspace.settings, mentioning=str(alias))
     workspace.store.sweep(erase_replaced=True)
     _discard_uploads(workspace, before)
     return {**removed, "reports": reports}

@@ -1,5 +1,6 @@
 """The `weipulse` command. Commands import their subject when they run, to keep `--help` quick."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -39,6 +40,9 @@ for _module in _MODULES:
 
 def main() -> None:
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Under cron's bare locale, Chinese text could not be printed at all.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     progress.show_on_terminal()
     try:
         app(prog_name="weipulse")

@@ -51,8 +51,9 @@ def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
         kind = ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word])
         function = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], kind)
         address = builder.bitcast(builder.gep(data, [arguments[1]]), byte_pointer)
-        for_writing, keep_close, is_data = word(1), word(3), word(1)
-        builder.call(function, [address, for_writing, keep_close, is_data])
+        # For writing, two threads that share a table would steal its lines from each other.
+        for_reading, keep_close, is_data = word(0), word(3), word(1)
+        builder.call(function, [address, for_reading, keep_close, is_data])
         return context.get_dummy_value()
 
     return numba.void(array, numba.int64), generate

@@ -35,10 +35,15 @@ def follow_network(snapshot: Snapshot, group: str | None = None) -> Network:
 def response_network(snapshot: Snapshot, window: Window, group: str | None = None) -> Network:
     """An edge runs from whoever reposted or commented to the author of the post."""
     start, end = window.microseconds
-    events = snapshot.read(EVENTS, window, ["uid", "time", "kind", "target_uid"]).filter(
-        pl.col("kind") != Kind.POST, pl.col("time").dt.epoch("us").is_between(start, end, "left")
+    events = snapshot.read(EVENTS, window, ["id", "uid", "time", "kind", "target_id", "target_uid"])
+    # Some sources name the post but not its author.
+    authors = events.select(target_id="id", author="uid").unique("target_id", keep="none")
+    responses = (
+        events.filter(pl.col("kind") != Kind.POST)
+        .filter(pl.col("time").dt.epoch("us").is_between(start, end, "left"))
+        .join(authors, on="target_id", how="left")
+        .select("kind", source="uid", target=pl.coalesce("target_uid", "author"))
     )
-    responses = events.select("kind", source="uid", target="target_uid")
     responses, left_out = _between_members(responses, snapshot, group)
     edges = responses.group_by(_ENDS).agg(
         weight=pl.len(),

@@ -1,4 +1,4 @@
-"""A generated community on a local site that answers like Weibo's four interfaces, traps and all."""
+"""A generated community on a local site that answers as Weibo's four interfaces do."""
 
 from weipulse.demo.site.faults import FAULTS
 from weipulse.demo.site.server import Site, serve

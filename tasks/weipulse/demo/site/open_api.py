@@ -1,4 +1,4 @@
-"""The demo site as the Open API, which shows an ordinary app little. The first seed owns the token."""
+"""The demo site as the Open API, which shows little. The first seed owns the token."""
 
 from typing import Any
 

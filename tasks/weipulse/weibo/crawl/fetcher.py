@@ -19,7 +19,10 @@ class OutageError(WeipulseError):
 
 
 class Fetcher:
-    def __init__(self, source: Source, budget: Budget) -> None:
+    """A `dogged` one does not take a run of failing pages for an outage, so none can stall it."""
+
+    def __init__(self, source: Source, budget: Budget, dogged: bool) -> None:
+        self._dogged = dogged
         self.source = source
         self._budget = budget
         self._has_checked = False
@@ -39,7 +42,7 @@ class Fetcher:
                 page = self._checked(request)
         except FailedError as failure:
             self._failures += 1
-            if self._failures >= _FAILURES_IN_A_ROW:
+            if self._failures >= _FAILURES_IN_A_ROW and not self._dogged:
                 raise OutageError(
                     f"{self._failures} pages in a row, the last with {failure}"
                 ) from None

@@ -70,8 +70,10 @@ class Listing:
 
     def _end_if_due(self, page: Page, limits: Limits) -> None:
         expected = max(self.total, limits.advertised or 0)
-        counts_agree = page.total and limits.advertised is not None
-        if (limits.back_to and self.reached is not None and self.reached < limits.back_to) or (counts_agree and len(self.seen) >= expected and not page.gap):
+        is_far_enough = limits.back_to and self.reached and self.reached < limits.back_to
+        # A page's total alone is not trusted to end a list: some count only that page.
+        has_all = page.total and limits.advertised is not None and len(self.seen) >= expected
+        if is_far_enough or (has_all and not page.gap):
             self.end(None)
         elif page.next is None:
             self.end(page.gap or self._shortfall(expected, limits))

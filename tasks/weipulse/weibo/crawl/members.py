@@ -1,6 +1,6 @@
 """Find a group's members: breadth-first along follow lists, by uid, and in a super topic."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,7 +31,7 @@ class Roster:
     is_capped: bool = False
     _seen: SeenIds = field(default_factory=SeenIds)
 
-    def admit(self, uids: Iterable[int]) -> list[int]:
+    def admit(self, uids: Collection[int]) -> list[int]:
         new = [uid for uid in self._seen.add_new(uids) if uid not in self.forgotten]
         admitted = new[: self.limit - len(self.uids)]
         self.uids += admitted
@@ -81,7 +81,7 @@ def _walk_follows(roster: Roster, reader: Reader, frontier: list[int], depth: in
 def _admit_authors(roster: Roster, reader: Reader, topic: str, span: Span) -> None:
     feed = reader.super_topic(topic, span)
     roster.note(None, "super_topic", feed.gap_since(span.start))
-    roster.admit(post.uid for post in feed.posts if post.time >= span.start)
+    roster.admit([post.uid for post in feed.posts if post.time >= span.start])
     # Authors can keep such posts off their own timelines, so they are followed up here.
     with track("Super topic", len(feed.posts)) as advance:
         for post in feed.posts:

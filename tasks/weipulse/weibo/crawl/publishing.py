@@ -21,14 +21,13 @@ def publish_staged(
     ws: Workspace, state: State, members: Mapping[str, Collection[int]], unread: pl.DataFrame
 ) -> int:
     """`unread` is the coverage of whoever has not been visited. Gives the count of new events."""
-    events = _frame(state.staged("events"), _STAGED_EVENTS)
     coverage = _dated(state.staged("coverage"), COVERAGE.schema)
     # Gaps go first: a day that is stored as complete is never looked at again.
     _replace_gaps(ws, _dated(state.staged("gaps"), GAPS.schema), coverage.select("day", "uid"))
     added = add_records(
         ws,
-        events=events.with_columns((pl.col("time") * 10**6).cast(TIME)),
-        users=_frame(state.staged("users"), {name: USERS.schema[name] for name in User._fields}),
+        events=staged_events(state.staged("events")),
+        users=staged_users(state.staged("users")),
         follows=_frame(state.staged("follows"), FOLLOWS.schema),
         members=members,
         replace_members=True,
@@ -36,6 +35,14 @@ def publish_staged(
     )
     state.clear_staged()
     return added["events"]
+
+
+def staged_events(rows: list[Any]) -> pl.DataFrame:
+    return _frame(rows, _STAGED_EVENTS).with_columns((pl.col("time") * 10**6).cast(TIME))
+
+
+def staged_users(rows: list[Any]) -> pl.DataFrame:
+    return _frame(rows, {name: USERS.schema[name] for name in User._fields})
 
 
 def unread_coverage(uids: Collection[int], days: Days, gap: Gap) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import datetime
+from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -88,18 +88,21 @@ class Run:
             self._settings.timeout_seconds,
             backoff=self._budget.pause,
         )
-        fetcher = Fetcher(self._source(client), self._budget)
         self._tidy_up()
         self._budget.spent = self._jobs.take_tally()
         owed = [] if self._trial else self._jobs.owed()
         self._queue = [*(earlier for earlier in owed if earlier != days), days]
+        fetcher = Fetcher(self._source(client), self._budget, dogged=bool(owed))
         with closing(client):
             try:
                 while self._queue:
-                    self._finish(
-                        self._queue[0], fetcher, again=self._again and self._queue == [days]
-                    )
-                    del self._queue[0]
+                    again = self._again and self._queue == [days]
+                    has_failures = self._finish(self._queue[0], fetcher, again)
+                    # Pages that failed on the way to an outage get one more turn.
+                    if has_failures and self._queue[0] in owed:
+                        owed.remove(self._queue[0])
+                    else:
+                        del self._queue[0]
             except (StopError, OutageError) as stop:
                 self._publish(Gap("blocked", stop.reason))
                 if not self._trial:
@@ -118,7 +121,8 @@ class Run:
                 self._publish(_NOT_READ_YET)
                 raise
 
-    def _finish(self, days: Days, fetcher: Fetcher, again: bool) -> None:
+    def _finish(self, days: Days, fetcher: Fetcher, again: bool) -> bool:
+        """Gives whether any page kept failing."""
         job = self._job = self._jobs.open(days, afresh=again)
         self._roster = Roster(self._group.max_users, self._forgotten)
         # What the state remembers is of no use to a store that never got it.
@@ -131,20 +135,15 @@ class Run:
         )
         self._visit_members(job, reader, again)
         self._publish(_NOT_READ_YET, [days])
+        has_failures = self._state.has_failures(job.id)
         if not (self._trial and days in self._jobs.owed()):
             self._jobs.close(job)
         self._job = None
+        return has_failures
 
     def _visit_members(self, job: Job, reader: Reader, again: bool) -> None:
         spans = {day: Days(day, day, job.days.zone).span for day in job.days.each()}
-        coverage = self._ws.store.snapshot().read(
-            COVERAGE, job.days.window, ["uid", "day", "status"]
-        )
-        complete = (
-            {}
-            if again
-            else dict(coverage.filter(status=COMPLETE).group_by("uid").agg("day").rows())
-        )
+        complete = {} if again else self._complete_days(job.days)
         visited = self._state.visited(job.id)
         with track(f"Members of {self._name}", len(self._roster.uids)) as advance:
             for uid in self._roster.uids:
@@ -184,6 +183,10 @@ class Run:
             log.warning(
                 "The request budget is spent until %s. Ctrl-C loses nothing.", f"{clock:%H:%M %Z}"
             )
+
+    def _complete_days(self, days: Days) -> dict[int, list[date]]:
+        coverage = self._ws.store.snapshot().read(COVERAGE, days.window, ["uid", "day", "status"])
+        return dict(coverage.filter(status=COMPLETE).group_by("uid").agg("day").rows())
 
     def _stored_members(self) -> list[int]:
         return self._ws.store.snapshot().read(MEMBERS, group=self._name)["uid"].to_list()

@@ -81,6 +81,11 @@ class State:
             self._db.execute("REPLACE INTO visits VALUES (?, ?)", (job, uid))
             self._stage(rows)
 
+    def has_failures(self, job: int) -> bool:
+        failed = "json_extract(position, '$.gap[0]') = 'blocked'"
+        row = self._db.execute(f"SELECT 1 FROM listings WHERE job = ? AND {failed}", (job,))
+        return bool(row.fetchone())
+
     def staged_count(self) -> int:
         # The table is only ever emptied whole, so its ids count from 1.
         return self._db.execute("SELECT max(id) FROM staged").fetchone()[0] or 0

@@ -59,7 +59,7 @@ class AjaxSource(Source):
             if "半年" in tip and not data["list"]:
                 page.reached = now - _HALF_A_YEAR
         is_backfill = all(now - edge in _SEARCHED_AGES for edge in span)
-        if is_backfill and page.reached and page.reached >= span.end:
+        if is_backfill and not cursor and page.reached and page.reached >= span.end:
             page.next = {"found": []}
         elif data["list"]:
             since_id = data.get("since_id") or None

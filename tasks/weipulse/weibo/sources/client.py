@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import httpx
 from tenacity import Retrying, retry_if_exception_type, stop_after_attempt, wait_exponential
 
+from weipulse.errors import InputError
 from weipulse.weibo.sources.failures import FailedError, TemporaryError
 from weipulse.weibo.sources.signals import stop_for_address
 
@@ -34,10 +35,16 @@ class Client:
         self._origin = httpx.URL(origin)
         self._turn = turn
         is_remote = self._origin.scheme == "https"
-        # A stand-in on this machine needs neither the user's proxy nor slow-loading certificates.
-        self._http = httpx.Client(
-            headers=headers, timeout=timeout, trust_env=is_remote, verify=is_remote
-        )
+        try:
+            # A stand-in on this machine needs neither a proxy nor the slow-loading certificates.
+            self._http = httpx.Client(
+                headers=headers, timeout=timeout, trust_env=is_remote, verify=is_remote
+            )
+        except (ImportError, ValueError):
+            raise InputError(
+                "The proxy in ALL_PROXY or HTTPS_PROXY cannot be used. Give an http:// one, "
+                "unset it, or install socksio for socks5://."
+            ) from None
         self._retrying = Retrying(
             retry=retry_if_exception_type(TemporaryError),
             stop=stop_after_attempt(ATTEMPTS),

@@ -7,11 +7,11 @@ from pydantic import SecretStr
 
 from weipulse.errors import InputError
 
-_LABEL = re.compile(r"^(cookie|access_token)\s*[:=]?\s+|^(cookie:|access_token=)", re.IGNORECASE)
+_LABEL = re.compile(r"^(cookie|access_token)(\s*[:：=]|\s)", re.IGNORECASE)
 
 
 def read_secret(given: str | None, variable: str, site: str) -> SecretStr:
-    pasted = (given or os.environ.get(variable, "")).strip().strip("'\"")
+    pasted = (given or os.environ.get(variable, "")).strip("\ufeff'\" \t\r\n")
     # A wrapped line breaks anywhere, and no cookie of Weibo's has a space inside a value.
     secret = "".join(_LABEL.sub("", pasted).split()).strip("'\"").replace(";", "; ").strip("; ")
     if not secret:

@@ -48,6 +48,12 @@ def test_a_copy_dated_on_another_day_counts_once(workspace):
     assert len(workspace.store.snapshot().partitions(EVENTS)) == 1
 
 
+def test_a_time_that_agrees_with_the_id_beats_one_in_the_wrong_zone(workspace):
+    minute = NOON.replace(second=0)
+    add_records(workspace, events=[event(time=minute), event(time=NOON + timedelta(hours=8))])
+    assert stored(workspace, "time") == [(minute,)]
+
+
 def test_one_id_with_two_users_is_never_merged(workspace):
     assert add_records(workspace, events=[event(uid=1), event(uid=2)])["events"] == 2
 

@@ -31,6 +31,7 @@ def add_events(
     events = _without(events, stored)
     if events.is_empty():
         return 0
+    # Only `old` takes part in the merge; `kept` is needed if its day is written again.
     contested = _may_match(stored, events)
     old, kept = stored.filter(contested), stored.filter(~contested)
     merged = merge_events(
@@ -92,6 +93,7 @@ def write_days(
 
 
 def _id_range(rows: pa.Table, known: Sequence[int]) -> dict[str, list[int]]:
+    # Arrow's own to_numpy would load pandas.
     ids = np.from_dlpack(rows["id"].combine_chunks())
     ids = ids[ids > 0]
     ends = [*known, *((int(ids.min()), int(ids.max())) if len(ids) else ())]
@@ -134,11 +136,8 @@ def _without(rows: pl.DataFrame, others: pl.DataFrame) -> pl.DataFrame:
     """The rows that have no equal among the others."""
     if others.is_empty() or rows.is_empty():
         return rows
-    pairs = rows.with_row_index().join(others, on="id")
-    equal = pl.all_horizontal(
-        pl.col(name).eq_missing(pl.col(f"{name}_right")) for name in _COLUMNS[1:]
-    )
-    wanted = pl.repeat(True, len(rows), eager=True).scatter(
-        pairs.select(pl.col("index").filter(equal))["index"], False
-    )
-    return rows.filter(wanted)
+    pairs = rows.with_row_index().join(others, on=["id", "uid"])
+    names = [name for name in _COLUMNS if name not in ("id", "uid")]
+    equal = pl.all_horizontal(pl.col(name).eq_missing(pl.col(f"{name}_right")) for name in names)
+    places = pairs.select(pl.col("index").filter(equal)).to_series()
+    return rows.filter(pl.repeat(True, len(rows), eager=True).scatter(places, False))

@@ -25,6 +25,8 @@ _BID = "^[0-9a-zA-Z]{5,10}$"
 _NUMBER = re.compile(r"[0-9]{1,19}(?:\.[0-9]{1,19})?(?:e\+?[0-9]{1,2})?")
 # An id's upper bits count seconds from this moment. That holds for ids of 16 digits.
 _CLOCK_START, _CLOCK_SHIFT = 515_483_463, 22
+# An id's clock may differ from the stated time by this much.
+CLOCK_SLACK_SECONDS = 60
 _TIMED = (10**15, 10**16 - 1)
 
 

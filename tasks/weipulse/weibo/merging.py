@@ -2,11 +2,15 @@
 
 import polars as pl
 
+from weipulse.store.weibo_tables import TIME
 from weipulse.weibo.identity import is_repeated, stand_in_ids
-from weipulse.weibo.ids import seconds_in_id
+from weipulse.weibo.ids import CLOCK_SLACK_SECONDS, seconds_in_id
 
-_TEXTS = ("text", "target_text")
-_MINUTE, _DAY, _BEIJING_OFFSET = 60 * 10**6, 86400 * 10**6, 8 * 3600 * 10**6
+_DAY, _MINUTE, _FROM_ID, _SECOND = range(4)
+_BEIJING_MIDNIGHT = 16 * 3600
+# More than any time in microseconds.
+_RANK = 2**56
+_LENGTH_DIGITS = 10
 
 
 def merge_events(events: pl.DataFrame) -> pl.DataFrame:
@@ -25,40 +29,41 @@ def _merge_by_id(events: pl.DataFrame) -> pl.DataFrame:
     repeated = is_repeated(events["id"])
     if not repeated.any():
         return events
-    copies = events.filter(repeated).with_columns(
+    uid = pl.col("uid")
+    # With its rank put before it, the best value is simply the largest.
+    ranked = events.filter(repeated).with_columns(
+        _with_length("text"),
+        _with_length("target_text"),
+        time=_time_rank() * _RANK + pl.col("time").dt.epoch("us"),
         # A pseudonym yields to the uid. Two uids with one id stay two records.
-        pl.when(pl.col("uid") < 0)
-        .then(pl.col("uid").max().over("id"))
-        .otherwise("uid")
-        .alias("uid"),
-        # Behind its rank, the best value is simply the largest.
-        pl.col("time").dt.epoch("us") + _exactness() * 2**56,
-        *(
-            pl.col(name).str.len_bytes().cast(pl.String).str.zfill(10) + pl.col(name)
-            for name in _TEXTS
-        ),
+        uid=pl.when(uid < 0).then(uid.max().over("id")).otherwise(uid),
     )
-    merged = (
-        copies.group_by("id", "uid")
-        .max()
-        .with_columns(
-            (pl.col("time") % 2**56).cast(events.schema["time"]), pl.col(_TEXTS).str.slice(10)
-        )
+    best = ranked.group_by("id", "uid").max()
+    merged = best.with_columns(
+        pl.col("text", "target_text").str.slice(_LENGTH_DIGITS),
+        time=(pl.col("time") % _RANK).cast(TIME),
     )
     return pl.concat([events.filter(~repeated), merged.select(events.columns)])
 
 
-def _exactness() -> pl.Expr:
-    """A stated second beats one read from the id, which beats a minute, which beats a day."""
-    time = pl.col("time").dt.epoch("us")
-    return (
-        pl.when(time == seconds_in_id(pl.col("id")) * 10**6)
-        .then(2)
-        .when(time % _MINUTE != 0)
-        .then(3)
-        .otherwise(((time + _BEIJING_OFFSET) % _DAY != 0).cast(pl.Int8))
-        .cast(pl.Int64)
+def _with_length(name: str) -> pl.Expr:
+    return pl.col(name).str.len_bytes().cast(pl.String).str.zfill(_LENGTH_DIGITS) + pl.col(name)
+
+
+def _time_rank() -> pl.Expr:
+    """A time that agrees with the id beats one that does not; after that, the more exact wins."""
+    time, by_id = pl.col("time").dt.epoch("s"), seconds_in_id(pl.col("id"))
+    agrees = ((time - by_id).abs() <= 2 * CLOCK_SLACK_SECONDS).fill_null(False)
+    exactness = (
+        pl.when(time == by_id)
+        .then(_FROM_ID)
+        .when(time % 60 != 0)
+        .then(_SECOND)
+        .when(time % 86400 != _BEIJING_MIDNIGHT)
+        .then(_MINUTE)
+        .otherwise(_DAY)
     )
+    return agrees.cast(pl.Int64) * (_SECOND + 1) + exactness
 
 
 def _twins(events: pl.DataFrame) -> pl.DataFrame:

@@ -69,10 +69,17 @@ def test_row_numbers_are_not_weibo_ids(write, load):
     assert load(first, second).counts["added"] == 3
 
 
-def test_comments_on_one_post_are_not_taken_for_the_post(write, load, stored):
-    rows = [f"5008000000000001,7,{WHEN},{text}" for text in "甲乙"]
-    load(write("t.csv", "微博id,用户id,评论时间,评论内容", *rows))
+@pytest.mark.parametrize(
+    "header", ["微博id,用户id,评论时间,评论内容,备注", "post_id,uid,time,text,kind"]
+)
+def test_comments_on_one_post_are_not_taken_for_the_post(write, load, stored, header):
+    load(write("t.csv", header, *(f"5008000000000001,7,{WHEN},{text},评论" for text in "甲乙")))
     assert stored("kind", "target_id", "text") == [(2, 5008000000000001, text) for text in "乙甲"]
+
+
+def test_the_users_mentioned_are_not_the_author(write, load):
+    with pytest.raises(InputError, match="no columns for a user"):
+        load(write("t.csv", "日期,@用户", f"{WHEN},小明"))
 
 
 def test_users_known_only_by_name(write, load, stored):

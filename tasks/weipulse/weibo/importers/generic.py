@@ -53,14 +53,14 @@ def generic_layout(cells: pl.DataFrame, chosen: Mapping[str, str]) -> Layout | N
     columns = {}
     for field, names in NAMES.items():
         candidates = names.split()
-        if of_comments and field == "id":
-            candidates = [name for name in candidates if name not in _POST_ID_NAMES]
-        elif of_comments and field == "target_id":
+        if of_comments and field == "target_id":
             candidates += sorted(_POST_ID_NAMES)
         if found := [present[name] for name in candidates if name in present]:
             columns[field] = found[0]
     columns |= {field: name for field, name in chosen.items() if not name or name in cells}
     columns = {field: name for field, name in columns.items() if name}
+    if letters(columns.get("id", "")) in _POST_ID_NAMES:
+        columns["post_id"] = columns["id"]
     if "uid" in columns and _holds_names(cells[columns["uid"]]):
         columns["uid_name"] = columns.pop("uid")
         columns.setdefault("name", columns["uid_name"])

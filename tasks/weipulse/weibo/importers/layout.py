@@ -26,7 +26,8 @@ class Layout:
     marks: tuple[str, ...]
     # Each field's column, or several, of which the first with a value counts. The fields are
     # those of `generic.NAMES` and of a profile, `target_bid`, and three other ways to give the
-    # user: `url` (an address with the uid in it), `uid_hash` and `uid_name`.
+    # user: `url` (an address with the uid in it), `uid_hash` and `uid_name`. `post_id` repeats
+    # `id` where that names the post, so that on a comment it is the target.
     columns: Columns
     sort: Sort = "events"
     kind: Kind | None = None

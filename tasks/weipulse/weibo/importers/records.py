@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from weipulse.store.weibo_tables import EVENTS
+from weipulse.store.weibo_tables import EVENTS, Kind
 from weipulse.weibo.counts import parse_counts
 from weipulse.weibo.dates import BEIJING, RELATIVE
 from weipulse.weibo.identity import stand_in_ids
@@ -16,6 +16,7 @@ from weipulse.weibo.importers.generic import GENERIC
 from weipulse.weibo.importers.layout import PROFILE_FIELDS, Layout, Sort
 from weipulse.weibo.importers.rejections import Check, find_faults, list_rejections
 from weipulse.weibo.importers.sources import Source
+from weipulse.weibo.importers.times import read_times, time_texts, year_first
 
 _USER_FIELDS = ("uid", "url", "uid_hash", "uid_name")
 _ROUNDED_ID = "a spreadsheet rounded the id, and no bid restores it; import the original file"
@@ -134,10 +135,14 @@ def _events(
         content = beside.submit(_content, fields)
         ids, rounded = values.post_ids(fields, "id", "bid")
         targets, lost_targets = values.post_ids(fields, "target_id", "target_bid")
-        written = values.time_texts(fields)
-        texts = values.year_first(written, fields["file"], sources, reading.day_first)
-        times = values.times(texts, ids, reading.zone if layout.tool == GENERIC else BEIJING)
         kinds = values.kinds(fields, targets.is_not_null() | lost_targets, layout.kind)
+        if "post_id" in fields:
+            is_comment = kinds.eq_missing(Kind.COMMENT)
+            targets = targets.fill_null(ids.set(~is_comment, None))
+            ids, rounded = ids.set(is_comment, None), rounded & ~is_comment
+        written = time_texts(fields)
+        texts = year_first(written, fields["file"], sources, reading.day_first)
+        times = read_times(texts, ids, reading.zone if layout.tool == GENERIC else BEIJING)
     columns = {"id": ids, "uid": uids, "time": times, "kind": kinds, "target_id": targets}
     time_reason = (
         pl.when(pl.col("value").str.contains(RELATIVE))

@@ -1,13 +1,11 @@
 """Read the values of records from their fields, which are text. Null stands for unreadable."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
-from weipulse.errors import InputError
-from weipulse.store.weibo_tables import TIME, Kind
-from weipulse.weibo.dates import RELATIVE, parse_times
+from weipulse.store.weibo_tables import Kind
 from weipulse.weibo.ids import (
     PSEUDONYMS,
     SMALLEST_ID,
@@ -15,13 +13,10 @@ from weipulse.weibo.ids import (
     parse_ids,
     pseudonym_of,
     pseudonyms_from_hashes,
-    seconds_in_id,
 )
-from weipulse.weibo.importers.sources import Source
 from weipulse.weibo.spellings import fill_unparsed
 
 ROUNDED = r"^\s*\d(\.\d+)?[eE]\+?\d+\s*$"
-_YEAR_LAST = r"^\s*(\d{1,2})[-/.](\d{1,2})[-/.](\d{4})"
 _UID_IN_URL = r"weibo\.(?:com|cn)/+(?:u/|profile/)?(\d+)(?:[/?#\s]|$)"
 _BID_AS_ID = r"^\W*[a-zA-Z][0-9a-zA-Z]{8}\s*$"
 _NO_VALUE = ["", "n/a", "#n/a", "na", "nan", "null", "none"]
@@ -34,12 +29,11 @@ _KINDS = {
     }.items()
     for word in words.split()
 }
-_FLAGS = dict.fromkeys(("true", "1", "yes", "y", "是"), True) | dict.fromkeys(
-    ("false", "0", "no", "n", "否"), False
-)
+_FLAGS = {
+    **dict.fromkeys(("true", "1", "yes", "y", "是"), True),
+    **dict.fromkeys(("false", "0", "no", "n", "否"), False),
+}
 _GENDERS = {"m": "m", "male": "m", "男": "m", "f": "f", "female": "f", "女": "f"}
-# An id's clock may differ from the stated time by this much.
-_SLACK_SECONDS = 60
 
 
 def nulls(fields: pl.DataFrame, kind: pl.DataType | type[pl.DataType]) -> pl.Series:
@@ -100,8 +94,8 @@ def post_ids(fields: pl.DataFrame, id_field: str, bid_field: str) -> tuple[pl.Se
     texts = field(fields, id_field)
     ids = parse_ids(texts)
     ids = ids.set(ids < SMALLEST_ID, None)
-    # A spreadsheet keeps 15 digits, and writes 0 for the 16th.
     unread = ids.is_null() if bid_field in fields else ids.is_null() & texts.is_not_null()
+    # A spreadsheet keeps 15 digits, and writes 0 for the 16th.
     doubtful = (unread | ((ids >= 10**15) & (ids % 10 == 0))).arg_true()
     written, stated = texts.gather(doubtful), ids.gather(doubtful)
     if bid_field in fields:
@@ -111,10 +105,8 @@ def post_ids(fields: pl.DataFrame, id_field: str, bid_field: str) -> tuple[pl.Se
     # A bid that is far from the stated id belongs to some other post.
     rebuilt = rebuilt.set((rebuilt - stated).abs() > stated // 100, None)
     in_rounded_file = fields["file"].gather(doubtful).is_in(_rounded_files(fields, ids))
-    lost = rebuilt.is_null() & (
-        (stated.is_null() & written.str.contains(ROUNDED))
-        | (stated.is_not_null() & in_rounded_file)
-    ).fill_null(False)
+    is_rounded = in_rounded_file.zip_with(stated.is_not_null(), written.str.contains(ROUNDED))
+    lost = rebuilt.is_null() & is_rounded.fill_null(False)
     ids = ids.scatter(doubtful, rebuilt.fill_null(stated).set(lost, None))
     return ids, pl.repeat(False, len(ids), eager=True).scatter(doubtful, lost)
 
@@ -129,9 +121,8 @@ def _rounded_files(fields: pl.DataFrame, ids: pl.Series) -> list[int]:
     if rows.is_empty():
         return []
     record = fields.select(pl.col("^(uid|time|text)$"))[rows["row"]].hash_rows()
-    counts = (
-        rows.with_columns(record=record).group_by("file").agg(pl.col("id", "record").n_unique())
-    )
+    by_file = rows.with_columns(record=record).group_by("file")
+    counts = by_file.agg(pl.col("id", "record").n_unique())
     return counts.filter((pl.col("id") >= 3) | (pl.col("record") > pl.col("id")))["file"].to_list()
 
 
@@ -149,64 +140,3 @@ def kinds(fields: pl.DataFrame, has_target: pl.Series, usual: Kind | None) -> pl
         return implied
     stated = _words(fields["kind"], _KINDS | dict.fromkeys(_NO_VALUE, -1), pl.Int8)
     return implied.zip_with(fields["kind"].is_null() | stated.eq_missing(-1), stated)
-
-
-def time_texts(fields: pl.DataFrame) -> pl.Series:
-    if "time" not in fields or "date" not in fields:
-        return field(fields, "time" if "time" in fields else "date")
-    # A spreadsheet puts a day of 1899 before a bare time, and midnight after a bare day.
-    clock = pl.col("time").str.extract(r"^\s*(?:1899-12-3\d )?(\d\d?:\d\d.*)")
-    day = pl.col("date").str.replace(r"(?:[ T]00:00:00)?\s*$", " ")
-    return fields.select(pl.coalesce(day + clock, "time", "date")).to_series()
-
-
-def year_first(
-    texts: pl.Series, files: pl.Series, sources: Sequence[Source], day_first: bool | None
-) -> pl.Series:
-    """Rewrite dates such as 31/01/2024, in the order that is given or that each file proves."""
-    if not texts.str.contains(_YEAR_LAST).any():
-        return texts
-    parts = texts.str.extract_groups(_YEAR_LAST).struct
-    first, second = (parts[index].cast(pl.Int8, strict=False) for index in range(2))
-    rows = pl.DataFrame({"text": texts, "file": files, "first": first, "second": second})
-    proves_day, proves_month = (
-        (pl.col(part) > 12).any().over("file") for part in ("first", "second")
-    )
-    if day_first is None:
-        unsure = (
-            rows.select((proves_day == proves_month) & (first != second)).to_series().arg_true()
-        )
-        if len(unsure):
-            place = unsure[0]
-            source = sources[files[place]]
-            line = source.sheet.lines()[place - files.search_sorted(files[place])]
-            raise InputError(
-                f"{source.name}, line {line}: cannot tell whether dates such as "
-                f"{texts[place][:30]!r} put the day or the month first. "
-                "Import it with --day-first or --month-first."
-            )
-    text = pl.col("text").str
-    return rows.select(
-        pl.when(proves_day if day_first is None else day_first)
-        .then(text.replace(_YEAR_LAST, "$3-$2-$1"))
-        .otherwise(text.replace(_YEAR_LAST, "$3-$1-$2"))
-    ).to_series()
-
-
-def times(texts: pl.Series, ids: pl.Series, zone: str) -> pl.Series:
-    """The id supplies what a text lacks: the time on a bare day, or the day meant by "昨天"."""
-    stated = parse_times(texts, zone)
-    time, written = pl.col("time").dt.epoch("s"), seconds_in_id(pl.col("id"))
-    rows = pl.DataFrame({"time": stated, "id": ids, "text": texts})
-    # Every zone's midnight falls on a quarter of an hour.
-    rough = rows.with_row_index().filter(pl.col("id").is_not_null(), (time % 900).fill_null(0) == 0)
-    is_midnight = pl.col("time").dt.convert_time_zone(zone).dt.time() == pl.time(0)
-    on_that_day = (written - time).is_between(-_SLACK_SECONDS, 86400 + _SLACK_SECONDS)
-    seconds = (
-        pl.when(is_midnight & on_that_day)
-        .then(written.clip(time, time + 86399))
-        .when(time.is_null() & pl.col("text").str.contains(RELATIVE))
-        .then(written)
-    )
-    better = rough.select(pl.coalesce((seconds * 10**6).cast(TIME), "time")).to_series()
-    return stated.scatter(rough["index"], better)

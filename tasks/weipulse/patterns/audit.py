@@ -25,8 +25,8 @@ def check_against_mlxtend(
     theirs = _serial_itemsets(baskets, pages, min_count, max_length)
     if ours != theirs or len(listed) != len(ours):
         raise PermanentError(
-            f"The audit failed, so nothing was published: over the top {len(pages)} pages PFP found "
-            f"{len(listed):,} itemsets and mlxtend {len(theirs):,}. Only PFP has "
+            f"The audit failed, so nothing was published: over the top {len(pages)} pages PFP "
+            f"found {len(listed):,} itemsets and mlxtend {len(theirs):,}. Only PFP has "
             f"{sorted(ours - theirs)[:3]}, and only mlxtend {sorted(theirs - ours)[:3]}. "
             "This is a fault in weipulse or in the cluster; please report it."
         )
@@ -41,7 +41,7 @@ def _serial_itemsets(
     from mlxtend.frequent_patterns.fpcommon import FPTree
     from mlxtend.frequent_patterns.fpgrowth import fpg_step
 
-    held, weights = count_label_sets(baskets, pages, np.arange(len(pages)))
+    held, weights = count_label_sets(baskets, pages.to_arrow(), np.arange(len(pages)))
     is_frequent = weights @ held >= min_count
     tree = FPTree()
     for row, weight in zip(held & is_frequent, weights.tolist(), strict=True):

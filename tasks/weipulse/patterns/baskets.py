@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from weipulse.engine import Input, Split
 from weipulse.engine.splits import measure
@@ -37,7 +38,7 @@ class Batch(NamedTuple):
 
     starts: Array
     codes: Array
-    names: pl.Series
+    names: pa.Array
     # Which of the stored rows these are, if any were too long.
     kept: Array | None
 
@@ -57,18 +58,16 @@ def read_batches(split: Split, column: str, longest: int | None) -> Iterator[Bat
         items = lists.values.slice(lists.offsets[0].as_py(), starts[-1])
         if not pa.types.is_dictionary(items.type):
             items = items.dictionary_encode()
-        yield Batch(starts, view(items.indices, np.uint32), pl.Series(items.dictionary), kept)
+        yield Batch(starts, view(items.indices, np.uint32), items.dictionary, kept)
 
 
-def places_in(known: pl.Series, names: pl.Series, absent: int) -> Array:
+def places_in(known: pa.Array, names: pa.Array, absent: int) -> Array:
     """Where each of `names` stands in `known`."""
-    import pyarrow.compute as pc
-
-    places = pc.index_in(names.to_arrow(), value_set=known.to_arrow())
-    return pl.Series(places).cast(pl.UInt32).fill_null(absent).to_numpy(writable=True)
+    places = pc.index_in(names, value_set=known)
+    return view(places.fill_null(as_column(np.array([absent]).astype(np.int32))[0]), np.uint32)
 
 
-def count_label_sets(baskets: Baskets, items: pl.Series, labels: Array) -> tuple[Array, Array]:
+def count_label_sets(baskets: Baskets, items: pa.Array, labels: Array) -> tuple[Array, Array]:
     """Cut baskets down to the labels of their items, which are few numbers from 0.
 
     Gives a one-hot row for each distinct result, and the number of baskets that have it.

@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weipulse.engine.kernels import kernel
-from weipulse.patterns.arrays import Array
+from weipulse.patterns.arrays import Array, room
 from weipulse.patterns.compiled import lean, popcount
 from weipulse.patterns.rows import Rows, row_of
 from weipulse.patterns.search import (
@@ -41,12 +40,11 @@ class Bitsets(NamedTuple):
     digits: Array
 
 
-@kernel
-def new_bitsets() -> Bitsets:
+def room_for_bitsets() -> Bitsets:
     return Bitsets(
-        np.empty(_WORDS, np.uint64),
-        np.empty(_WORDS // 2, np.uint64),
-        np.empty(_ENTRIES, _ENTRY),
+        room(_WORDS, np.uint64),
+        room(_WORDS // 2, np.uint64),
+        room(_ENTRIES, _ENTRY),
         np.empty(_FRAMES, _FRAME),
         np.empty(_DIGITS, np.int64),
     )

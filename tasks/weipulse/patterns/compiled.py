@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
+BLOCK = 16
 
 
 def lean(function: F) -> F:
@@ -17,6 +19,11 @@ def lean(function: F) -> F:
     """
     compile_lean = numba.njit(nogil=True, forceinline=True, error_model="numpy", _nrt=False)
     return cast(F, compile_lean(function))
+
+
+def lean_kernel(function: F) -> F:
+    """The same, to be called from Python."""
+    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function))
 
 
 def pasted(function: F) -> F:
@@ -41,3 +48,22 @@ def _lowest_bit(typing: Any, word: Any) -> Any:
 
 
 lowest_bit = cast(Callable[[Any], int], _lowest_bit)
+
+
+@intrinsic
+def _copy_block(typing: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        def block_at(kind: Any, array: Any, index: Any) -> Any:
+            first = builder.gep(context.make_array(kind)(context, builder, array).data, [index])
+            block = ir.VectorType(context.get_data_type(kind.dtype), BLOCK)
+            return builder.bitcast(first, block.as_pointer())
+
+        block = builder.load(block_at(source, *arguments[2:]), align=1)
+        builder.store(block, block_at(target, *arguments[:2]), align=1)
+        return context.get_dummy_value()
+
+    return types.void(target, types.int64, source, types.int64), generate
+
+
+# `target[to:to + BLOCK] = source[start:start + BLOCK]`, as vector moves with no loop.
+copy_block = cast(Callable[[Any, int, Any, int], None], _copy_block)

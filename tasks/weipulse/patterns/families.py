@@ -1,182 +1,193 @@
 """Write out the itemsets that the groups' families stand for, most frequent first."""
 
-from collections.abc import Sequence
+from bisect import bisect
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from weipulse.engine.kernels import kernel
-from weipulse.engine.threads import in_threads
-from weipulse.patterns.arrays import Array, as_column, as_lists, room, starts_from, view
-from weipulse.patterns.compiled import lean
+from weipulse.engine.kernels import kernel, prefetch
+from weipulse.engine.threads import available_cores, in_threads
+from weipulse.patterns.arrays import Array, as_column, as_lists, room, view
+from weipulse.patterns.compiled import lean, lean_kernel
 from weipulse.patterns.search import OPTIONAL, Families, family_size
 
 # Arrow's view of a string is 16 bytes, which are copied as if they were one number.
 _STRING_VIEW = np.complex128
 _ITEMS_WORTH_A_THREAD = 200_000
+_LOOK_AHEAD = 8
+_TOTAL = np.dtype([(name, np.int64) for name in ("families", "sets", "items")])
+# Where a family's codes are, and where its first itemset and first item go.
+_ORDER = np.dtype(
+    [(name, np.int64) for name in ("source", "set", "item")]
+    + [("length", np.uint32), ("count", np.uint32)]
+)
+
+
+class _Itemsets(NamedTuple):
+    starts: Array
+    items: Array
+    counts: Array
+    supports: Array
 
 
 class Found:
     """The groups' families, of which only those with at least `min_count` are complete."""
 
     def __init__(self, table: pa.Table, min_count: int, max_length: int, budget: int) -> None:
-        self._parts = [_as_families(batch) for batch in table.to_batches() if batch.num_rows]
+        lists, *columns = (column.combine_chunks() for column in table.columns)
+        starts, codes = view(lists.offsets, np.int64), view(lists.values, np.uint32)
+        self._families = Families(starts, codes, *(view(c, np.uint32) for c in columns))
         self._max_length = max_length
-        highest = max((int(part.counts.max()) for part in self._parts), default=0)
-        self._totals = np.zeros((highest + 1, 2), np.int64)
-        for part in self._parts:
-            _add_up(part, max_length, budget + 1, self._totals)
-        too_many = np.flatnonzero(np.cumsum(self._totals[::-1, 0]) > budget)
+        self._totals = np.zeros(int(self._families.counts.max(initial=0)) + 1, _TOTAL)
         # The lowest count whose itemsets are all here, and within the budget.
-        self.min_count = max(min_count, highest + 1 - int(too_many[0]) if len(too_many) else 0)
+        self.min_count = _add_up(self._families, min_count, max_length, budget, self._totals)
 
-    def itemsets(self, names: pl.Series, threads: int | None) -> pl.DataFrame:
+    def itemsets(self, names: pa.Array, transactions: int, threads: int | None) -> pl.DataFrame:
         """`names` are the frequent items in their own order. Ties go by owner, then as found."""
-        totals = self._totals[self.min_count :][::-1]
-        ends = np.cumsum(totals, axis=0)
-        sets, items = ends[-1] if len(ends) else (0, 0)
-        cursors = np.zeros_like(self._totals)
-        cursors[self.min_count :] = (ends - totals)[::-1]
-        places = self._places(cursors)
-
-        is_text = names.dtype == pl.String
-        column = names.to_arrow(compat_level=pl.CompatLevel.newest())
-        labels = view(column, _STRING_VIEW if is_text else np.int64)
-        starts, values = room(sets + 1, np.int64), room(items, labels.dtype)
-        counts = room(sets, np.int64)
-        starts[-1] = items
-
-        def write(piece: tuple[Families, Array]) -> None:
-            _write(*piece, self._max_length, labels, starts, values, counts)
-
-        pieces = list(zip(self._parts, places, strict=True))
-        in_threads(write, pieces, threads if items > _ITEMS_WORTH_A_THREAD else 1)
-        buffers = [None, pa.py_buffer(values), *column.buffers()[2:]]
-        lists = as_lists(starts, pa.Array.from_buffers(column.type, items, buffers))
-        return pl.DataFrame([pl.Series("items", lists), pl.Series("count", as_column(counts))])
-
-    def _places(self, cursors: Array) -> Sequence[Array]:
-        """Where each family's first itemset and first item go."""
-        if not self._parts:
-            return []
-        starts = starts_from(np.array([len(part.counts) for part in self._parts]))
-        places = room(2 * starts[-1], np.int64).reshape(-1, 2)
-        lengths, counts, required, owners = (
-            np.concatenate(columns)
-            for columns in zip(*((np.diff(p.starts), *p[2:]) for p in self._parts), strict=True)
+        owners, totals = self._families.owners, self._totals[self.min_count :]
+        families, sets, items = (totals[name].sum() for name in ("families", "sets", "items"))
+        runs = np.flatnonzero(np.concatenate([[True], owners[1:] != owners[:-1], [True]]))
+        by_owner = np.argsort(owners[runs[:-1]] if families else owners[:0])
+        order = room(families, _ORDER)
+        _sort(
+            self._families, runs, by_owner, self.min_count, self._max_length, totals.copy(), order
         )
-        runs = np.flatnonzero(np.r_[True, owners[1:] != owners[:-1], True])
-        by_owner = np.argsort(owners[runs[:-1]], kind="stable")
-        limits = self.min_count, self._max_length
-        _place(lengths, counts, required, runs, by_owner, *limits, cursors, places)
-        return np.split(places, starts[1:-1])
+
+        is_text = not pa.types.is_integer(names.type)
+        column = names.cast(pa.string_view()) if is_text else names
+        labels = view(column, _STRING_VIEW if is_text else np.int64)
+        out = _Itemsets(
+            room(sets + 1, np.int64),
+            room(items, labels.dtype),
+            room(sets, np.int64),
+            room(sets, np.float64),
+        )
+        out.starts[-1] = items
+        shares = min(threads or available_cores(), 1 + items // _ITEMS_WORTH_A_THREAD)
+        codes, max_length = self._families.codes, self._max_length
+
+        def write(share: Array) -> None:
+            extras = np.empty((len(labels) + 1, 2), np.int64)
+            _write(codes, share, max_length, transactions, labels, extras, out)
+
+        in_threads(write, np.split(order, _even_cuts(order, items, shares)), shares)
+        buffers = [None, pa.py_buffer(out.items), *column.buffers()[2:]]
+        lists = as_lists(out.starts, pa.Array.from_buffers(column.type, items, buffers))
+        columns = [lists, as_column(out.counts), as_column(out.supports)]
+        return pl.DataFrame(pa.Table.from_arrays(columns, ["items", "count", "support"]))
 
 
-def _as_families(batch: pa.RecordBatch) -> Families:
-    lists, *columns = batch.columns
-    starts, codes = view(lists.offsets, np.int64), view(lists.values, np.uint32)
-    return Families(starts, codes, *(view(column, np.uint32) for column in columns))
+def _even_cuts(order: Array, items: int, shares: int) -> list[int]:
+    """Starting a family takes about as long as writing 20 items."""
+    places, firsts = range(len(order)), order["item"]
+    share = (items + 20 * len(order)) / shares
+    return [
+        bisect(places, share * cut, key=lambda at: firsts[at] + 20 * at) for cut in range(1, shares)
+    ]
 
 
 @lean
-def _measure(length: int, required: int, max_length: int, ceiling: int) -> tuple[int, int]:
+def _measure(families: Families, family: int, max_length: int, ceiling: int) -> tuple[int, int]:
     """A family's itemsets, and the items in all of them."""
-    optional, spare = length - required, max_length - required
+    required = np.int64(families.required[family])
+    optional = families.starts[family + 1] - families.starts[family] - required
+    spare = max_length - required
     sets = family_size(optional, spare, ceiling)
-    if not optional or not spare:
-        return sets, required
-    return sets, sets * required + optional * family_size(optional - 1, spare - 1, ceiling)
+    if optional <= spare:
+        return sets, sets * required + (sets * optional >> 1)
+    holding_each = family_size(optional - 1, spare - 1, ceiling) if spare else 0
+    return sets, sets * required + optional * holding_each
 
 
 @kernel
-def _add_up(families: Families, max_length: int, ceiling: int, totals: Array) -> None:
-    for family, count in enumerate(families.counts):
-        length = families.starts[family + 1] - families.starts[family]
-        sets, items = _measure(length, np.int64(families.required[family]), max_length, ceiling)
-        totals[count, 0] += sets
-        totals[count, 1] += items
+def _add_up(families: Families, min_count: int, max_length: int, budget: int, totals: Array) -> int:
+    """Fill in the totals of each count, and give the lowest count that is within the budget."""
+    for family in range(len(families.counts)):
+        sets, items = _measure(families, family, max_length, budget + 1)
+        total = totals[families.counts[family]]
+        total.families += 1
+        total.sets += sets
+        total.items += items
+    for count in range(len(totals) - 1, min_count - 1, -1):
+        budget -= totals[count].sets
+        if budget < 0:
+            return count + 1
+    return min_count
 
 
 @kernel
-def _place(
-    lengths: Array,
-    counts: Array,
-    required: Array,
+def _sort(
+    families: Families,
     runs: Array,
     by_owner: Array,
     min_count: int,
     max_length: int,
-    cursors: Array,
-    places: Array,
+    totals: Array,
+    order: Array,
 ) -> None:
+    """A counting sort. `totals` start at `min_count`, and become each count's next free places."""
+    family = sets = items = 0
+    for total in totals[::-1]:
+        total.families, family = family, family + total.families
+        total.sets, sets = sets, sets + total.sets
+        total.items, items = items, items + total.items
     for run in by_owner:
         for family in range(runs[run], runs[run + 1]):
-            count = counts[family]
-            if count < min_count:
-                places[family, 0] = -1
-                continue
-            sets, items = _measure(lengths[family], np.int64(required[family]), max_length, 1 << 62)
-            places[family, 0], places[family, 1] = cursors[count, 0], cursors[count, 1]
-            cursors[count, 0] += sets
-            cursors[count, 1] += items
+            count = families.counts[family]
+            if count >= min_count:
+                free = totals[count - min_count]
+                entry, source = order[free.families], families.starts[family]
+                entry.source, entry.length = source, families.starts[family + 1] - source
+                entry.set, entry.item, entry.count = free.sets, free.items, count
+                sets, items = _measure(families, family, max_length, 1 << 62)
+                free.families += 1
+                free.sets += sets
+                free.items += items
 
 
-@kernel
+@lean_kernel
 def _write(
-    families: Families,
-    places: Array,
+    codes: Array,
+    order: Array,
     max_length: int,
+    transactions: int,
     labels: Array,
-    starts: Array,
-    values: Array,
-    counts: Array,
+    extras: Array,
+    out: _Itemsets,
 ) -> None:
-    # For each optional item: its place in `labels`, and how many required items come before it.
-    extras = np.empty((len(labels) + 1, 2), np.int64)
-    required = np.empty(len(labels) + 1, labels.dtype)
-    for family in range(len(places)):
-        if places[family, 0] >= 0:
-            codes = families.codes[families.starts[family] : families.starts[family + 1]]
-            length, optional = _separate(codes, labels, required, extras)
-            first, start = places[family, 0], places[family, 1]
-            for place in range(length):
-                values[np.uint64(start + place)] = required[place]
-            starts[first] = start
-            spare = min(optional, max_length - length)
-            end = _write_choices(
-                extras[:optional], spare, length, first, labels, starts, values, counts
-            )
-            counts[first:end] = families.counts[family]
-
-
-@lean
-def _separate(codes: Array, labels: Array, required: Array, extras: Array) -> tuple[int, int]:
-    length = optional = 0
-    for place in range(len(codes)):
-        label, is_optional = np.uint64(codes[place] >> 1), np.int64(codes[place] & OPTIONAL)
-        required[np.uint64(length)] = labels[label]
-        extras[np.uint64(optional), 0], extras[np.uint64(optional), 1] = label, length
-        optional += is_optional
-        length += 1 - is_optional
-    return length, optional
+    """`extras` gets each optional item's label, and how many required items come before it."""
+    for place in range(len(order)):
+        prefetch(codes, order[min(place + _LOOK_AHEAD, len(order) - 1)].source)
+        entry, required, optional = order[place], 0, 0
+        for at in range(entry.length):
+            code = codes[np.uint64(entry.source + at)]
+            label, is_optional = np.uint64(code >> 1), np.int64(code & OPTIONAL)
+            extras[np.uint64(optional), 0], extras[np.uint64(optional), 1] = label, required
+            if not is_optional:
+                out.items[np.uint64(entry.item + required)] = labels[label]
+            optional += is_optional
+            required += 1 - is_optional
+        out.starts[np.uint64(entry.set)], end = entry.item, entry.set + 1
+        if optional:
+            spare = min(optional, max_length - required)
+            end = _write_choices(extras[:optional], spare, required, entry.set, labels, out)
+        count, support = entry.count, entry.count / transactions
+        for itemset in range(entry.set, end):
+            out.counts[np.uint64(itemset)], out.supports[np.uint64(itemset)] = count, support
 
 
 @lean
 def _write_choices(
-    extras: Array,
-    spare: int,
-    required: int,
-    first: int,
-    labels: Array,
-    starts: Array,
-    values: Array,
-    next_extra: Array,
+    extras: Array, spare: int, required: int, first: int, labels: Array, out: _Itemsets
 ) -> int:
     """After set `first`, write it with each choice of up to `spare` extras; give where they end.
 
-    Each set is an earlier one with one more item. `next_extra` is scratch for these sets.
+    Each set is an earlier one with one more item. Until they are done, their counts are used to
+    hold the first extra that each may still take.
     """
+    starts, items, next_extra, _ = out
     next_extra[first] = 0
     begin, end, cursor = first, first + 1, starts[first] + required
     for chosen in range(spare):
@@ -187,8 +198,8 @@ def _write_choices(
                 gap = extras[np.uint64(extra), 1] + chosen
                 for place in range(length):
                     target = np.uint64(cursor + place + (place >= gap))
-                    values[target] = values[np.uint64(source + place)]
-                values[np.uint64(cursor + gap)] = labels[np.uint64(extras[np.uint64(extra), 0])]
+                    items[target] = items[np.uint64(source + place)]
+                items[np.uint64(cursor + gap)] = labels[np.uint64(extras[np.uint64(extra), 0])]
                 starts[np.uint64(end)], next_extra[np.uint64(end)] = cursor, extra + 1
                 cursor += length + 1
                 end += 1

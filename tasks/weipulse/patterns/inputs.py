@@ -39,17 +39,17 @@ def as_item_lists(transactions: Any) -> pa.Array | pa.ChunkedArray:
 def _coded(starts: Array, codes: Array, names: Sequence[Any]) -> pa.Array:
     kinds = set(map(type, names))
     if all(issubclass(kind, str) for kind in kinds):
-        column = pl.Series(names, dtype=pl.String)
+        column = pl.Series(names, dtype=pl.String).to_arrow()
     elif all(issubclass(kind, int | np.integer) for kind in kinds):
         try:
-            column = pl.Series(np.array(names, np.int64))
+            column = as_column(np.array(names, np.int64))
         except OverflowError:
             raise InputError("An item is too large a number. Pass the items as strings.") from None
     else:
         found = " and ".join(sorted(kind.__name__ for kind in kinds))
         raise InputError(f"Items must be all strings or all whole numbers, but they are {found}.")
     indices = as_column(codes.astype(np.uint32, copy=False).view(np.int32))
-    return as_lists(starts, pa.DictionaryArray.from_arrays(indices, column.to_arrow(), safe=False))
+    return as_lists(starts, pa.DictionaryArray.from_arrays(indices, column, safe=False))
 
 
 def _from_column(lists: pl.Series) -> pa.Array:

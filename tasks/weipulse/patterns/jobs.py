@@ -13,18 +13,21 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from weipulse.engine import Job, Split, Task
-from weipulse.patterns.arrays import Array, as_column, as_lists, starts_from, starts_of, view
-from weipulse.patterns.baskets import places_in, read_batches
+from weipulse.patterns.arrays import Array, as_column, as_lists, room, starts_of, view
+from weipulse.patterns.baskets import Batch, places_in, read_batches
 from weipulse.patterns.groups import deal
 from weipulse.patterns.miner import GroupMiner
+from weipulse.patterns.projection import OCCURRENCE, Index, index_rows
 from weipulse.patterns.rows import (
     DROPPED,
     Rows,
     count_codes,
     merge_equal,
     renumbered,
+    room_for_rows,
     shard,
     sort_items,
 )
@@ -62,16 +65,26 @@ class CountItems(Job):
             if batch.kept is not None:
                 task.count("too long", len(batch.kept) - batch.size)
             counts, company = count_codes(batch.starts, batch.codes, len(batch.names))
-            columns = [batch.names.to_arrow(), as_column(counts), as_column(company)]
+            # Files and tables may hold strings in different layouts.
+            is_text = not pa.types.is_integer(batch.names.type)
+            names = batch.names.cast(pa.large_string() if is_text else pa.int64())
+            columns = [names, as_column(counts), as_column(company)]
             yield 0, pa.RecordBatch.from_arrays(columns, ["item", "count", "company"])
 
     def reduce(
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
-        counted = pl.concat(pl.DataFrame(batch) for batch in batches).lazy()
-        totals = counted.group_by("item").sum().filter(pl.col("count") > 0)
-        ranked = totals.sort("count", "item", descending=[True, False])
-        yield "items", ranked.collect(engine="in-memory").to_arrow()
+        counted = pa.Table.from_batches(batches).combine_chunks().to_batches()[0]
+        names = counted.column("item").dictionary_encode()
+        which = view(names.indices, np.int32)
+        counts, company = (
+            np.bincount(which, view(column, np.int64)).astype(np.int64)
+            for column in counted.columns[1:]
+        )
+        by_name = view(pc.array_sort_indices(names.dictionary), np.int64)
+        ranking = by_name[np.argsort(-counts[by_name], kind="stable")][: np.count_nonzero(counts)]
+        columns = [names.dictionary, as_column(counts), as_column(company)]
+        yield "items", pa.Table.from_arrays(columns, counted.schema.names).take(as_column(ranking))
 
 
 @dataclass(frozen=True)
@@ -97,8 +110,8 @@ class MineGroups(Job):
         return self.groups
 
     @cached_property
-    def names(self) -> pl.Series:
-        return pl.Series(self.items)
+    def names(self) -> pa.Array:
+        return pl.Series(self.items).to_arrow()
 
     @cached_property
     def _loads(self) -> tuple[Array, Array]:
@@ -113,11 +126,10 @@ class MineGroups(Job):
         # Whether a set is closed or maximal depends on rarer items too.
         whole = self.kind != ALL
         for batch in read_batches(split, self.column, self.longest):
-            ranks = places_in(self.names, batch.names, int(DROPPED))
-            rows = renumbered(batch.starts, batch.codes, ranks)
-            rows = merge_equal(sort_items(rows, len(self.items)))
+            rows = merge_equal(sort_items(ranked(batch, self.names), len(self.items)))
+            scratch = room_for_rows(len(rows.weights), len(rows.items))
             for group in range(min(task.partitions, len(self.items))):
-                needed = shard(rows, group_of == group, whole)
+                needed = shard(rows, group_of == group, whole, scratch)
                 if not whole and task.partitions > 2:
                     needed = merge_equal(needed)
                 yield group, _as_batch(needed)
@@ -126,9 +138,10 @@ class MineGroups(Job):
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
         codes = np.empty(len(self.items), np.int64)
-        codes[self.names.arg_sort().to_numpy()] = np.arange(0, 2 * len(codes), 2)
+        codes[view(pc.array_sort_indices(self.names), np.int64)] = np.arange(0, 2 * len(codes), 2)
         owned = self.group_of_items(task.partitions) == partition
-        miner = GroupMiner(_joined(batches), codes, np.array(self.counts, np.int64), owned)
+        by_item = self._index(_joined(batches), owned)
+        miner = GroupMiner(by_item, codes, np.array(self.counts, np.int64), owned)
         for _ in miner.run(self.kind, self.min_count, self.max_length, self.budget):
             yield "families", _NO_ROWS
         starts, codes, *columns = miner.families
@@ -138,10 +151,20 @@ class MineGroups(Job):
             raised = as_column(np.array([miner.min_count]))
             yield "raised", pa.Table.from_arrays([raised], schema=RAISED)
 
+    def _index(self, rows: Rows, owned: Array) -> Index:
+        return index_rows(rows, owned, self.kind != ALL, room(len(rows.items) + 1, OCCURRENCE))
+
+
+def ranked(batch: Batch, frequent: pa.Array) -> Rows:
+    """A row for each basket, of its frequent items' ranks."""
+    ranks = places_in(frequent, batch.names, int(DROPPED))
+    return renumbered(batch.starts, batch.codes, ranks, room_for_rows(batch.size, len(batch.codes)))
+
 
 def _as_batch(rows: Rows) -> pa.RecordBatch:
-    # Copies let go of the spare room behind the arrays, which the shuffle would not count.
-    starts, ranks, weights = (array.copy() for array in rows)
+    starts, ranks, weights = (
+        np.concatenate([array], out=room(len(array), array.dtype)) for array in rows
+    )
     columns = [as_lists(starts, as_column(ranks)), as_column(weights)]
     return pa.RecordBatch.from_arrays(columns, ["ranks", "weight"])
 
@@ -152,7 +175,9 @@ def _joined(batches: Iterable[pa.RecordBatch]) -> Rows:
         lengths.append(np.diff(starts_of(batch.column(0))))
         ranks.append(view(batch.column(0).values, np.uint32))
         weights.append(view(batch.column(1), np.int64))
-    rows = Rows(
-        starts_from(np.concatenate(lengths)), np.concatenate(ranks), np.concatenate(weights)
-    )
+    rows = room_for_rows(sum(map(len, weights)), sum(map(len, ranks)))
+    np.cumsum(np.concatenate(lengths), out=rows.starts[1:])
+    np.concatenate(ranks, out=rows.items)
+    np.concatenate(weights, out=rows.weights)
+    # Mappers have merged their own rows, so a few batches have little left to gain.
     return merge_equal(rows) if len(weights) > 2 else rows

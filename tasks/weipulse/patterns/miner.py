@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from weipulse.patterns.arrays import Array, room
-from weipulse.patterns.growth import Database, grow
-from weipulse.patterns.rows import Rows, occurrences
+from weipulse.patterns.bitsets import room_for_bitsets
+from weipulse.patterns.growth import Database, Room, grow
+from weipulse.patterns.projection import Index, room_to_project
 from weipulse.patterns.search import STATE, Families, Search
 
 _FIRST_FAMILIES, _FIRST_CODES = 1 << 20, 1 << 24
@@ -17,8 +18,8 @@ _ALLOWANCE = 1 << 22
 class GroupMiner:
     """`codes` and `counts` describe every frequent item by rank; `owned` marks the group's."""
 
-    def __init__(self, rows: Rows, codes: Array, counts: Array, owned: Array) -> None:
-        self._root = Database(rows, codes, counts, *occurrences(rows, owned), 0, 0)
+    def __init__(self, by_item: Index, codes: Array, counts: Array, owned: Array) -> None:
+        self._root = Database(by_item, codes, counts, 0, 0)
         self._owners = np.flatnonzero(owned)
         self._state = np.zeros(1, STATE)[0]
         self._found = _room_for(_FIRST_FAMILIES, _FIRST_CODES)
@@ -30,9 +31,11 @@ class GroupMiner:
         state["max_length"], state["budget"] = max_length, budget
         path = np.empty(len(self._root.codes) + 1, np.int64)
         histogram = np.zeros(self._root.counts[owners[0]] + 1, np.int64)
+        kept_items = np.empty((3, len(self._root.codes)), np.int64)
+        scratch = Room(room_to_project(self._root.by_item), room_for_bitsets(), *kept_items)
         while len(owners):
             search = Search(state, path, histogram, self._found)
-            owners = owners[grow(search, self._root, owners, _ALLOWANCE) :]
+            owners = owners[grow(search, self._root, owners, scratch, _ALLOWANCE) :]
             if state["is_full"]:
                 state["is_full"] = False
                 self._enlarge()

@@ -9,12 +9,13 @@ import pyarrow as pa
 from weipulse.engine import JobResult, Runner
 from weipulse.errors import InputError
 from weipulse.patterns import search
-from weipulse.patterns.baskets import Baskets, places_in, read_batches
+from weipulse.patterns.arrays import Array, view
+from weipulse.patterns.baskets import Baskets, read_batches
 from weipulse.patterns.families import Found
 from weipulse.patterns.groups import estimate_loads
-from weipulse.patterns.jobs import FAMILIES, RAISED, CountItems, MineGroups
+from weipulse.patterns.jobs import FAMILIES, RAISED, CountItems, MineGroups, ranked
 from weipulse.patterns.request import Request
-from weipulse.patterns.rows import DROPPED, renumbered, sort_items
+from weipulse.patterns.rows import sort_items
 from weipulse.patterns.thresholds import (
     support_for,
 )
@@ -24,6 +25,7 @@ from weipulse.store.parquet import read_parquet
 CHOSEN_ITEMSETS = 50_000
 _KINDS = {"all": search.ALL, "closed": search.CLOSED, "maximal": search.MAXIMAL}
 _BASKETS_NAMED = 5
+_NO_ITEMS = pa.schema({"item": pa.large_string(), "count": pa.int64(), "company": pa.int64()})
 
 
 class TooManyItemsetsError(InputError):
@@ -36,20 +38,27 @@ class TooManyItemsetsError(InputError):
 
 @dataclass(frozen=True)
 class ItemCounts:
-    """Every item, most frequent first."""
+    """The first job's result: every `item` with its `count` and `company`, most frequent first."""
 
-    items: pl.DataFrame
+    table: pa.Table
     transactions: int
 
     @classmethod
     def from_job(cls, result: JobResult) -> "ItemCounts":
         parts = [read_parquet(p) if isinstance(p, str) else p for p in result.parts("items")]
-        empty = {"item": pl.String, "count": pl.Int64, "company": pl.Int64}
-        items = pl.DataFrame(pa.concat_tables(parts)) if parts else pl.DataFrame(schema=empty)
-        return cls(items, result.counters.get("transactions", 0))
+        table = pa.concat_tables(parts or [_NO_ITEMS.empty_table()])
+        return cls(table, result.counters.get("transactions", 0))
 
-    def frequent(self, min_count: int) -> pl.DataFrame:
-        return self.items.head(int(np.count_nonzero(self.items["count"].to_numpy() >= min_count)))
+    @property
+    def highest(self) -> int:
+        return self.table["count"][0].as_py() if self.table.num_rows else 0
+
+    def frequent(self, min_count: int) -> tuple[pa.Array, Array, Array]:
+        """The three columns of the F-list."""
+        names, *columns = (column.combine_chunks() for column in self.table.columns)
+        counts, company = (view(column, np.int64) for column in columns)
+        size = np.count_nonzero(counts >= min_count)
+        return names[:size], counts[:size], company[:size]
 
 
 @dataclass(frozen=True)
@@ -89,23 +98,23 @@ def mine_counted(
     if found.min_count > lowest and (request.kind == "maximal" or not request.chooses_support):
         fitting = count_that_fits_closed_sets() if request.kind == "maximal" else found.min_count
         raise _too_many(baskets, counts, request, lowest, max(fitting, lowest + 1))
-    itemsets = found.itemsets(counts.frequent(lowest)["item"].sort(), threads)
-    support = pl.Series("support", itemsets["count"].to_numpy() / max(1, counts.transactions))
+    names, _, _ = counts.frequent(lowest)
+    itemsets = found.itemsets(names.sort(), counts.transactions, threads)
     notes = _notes(baskets, counts, request, found.min_count, itemsets.height)
-    return Mined(itemsets.hstack([support]), counts.transactions, found.min_count, notes)
+    return Mined(itemsets, counts.transactions, found.min_count, notes)
 
 
 def groups_job(
     baskets: Baskets, counts: ItemCounts, request: Request, min_count: int, budget: int
 ) -> MineGroups:
     items, supports, company = counts.frequent(min_count)
-    loads = estimate_loads(supports.to_numpy(), company.to_numpy(), counts.transactions, min_count)
+    loads = estimate_loads(supports, company, min_count)
     return MineGroups(
         baskets.column,
         baskets.longest,
-        tuple(items.to_list()),
-        tuple(supports.to_list()),
-        tuple(np.ceil(loads).astype(np.int64).tolist()),
+        tuple(items.to_pylist()),
+        tuple(supports.tolist()),
+        tuple(loads.tolist()),
         _KINDS[request.kind],
         min_count,
         request.max_length or search.UNREACHABLE,
@@ -130,7 +139,7 @@ def _notes(
     total, plural = counts.transactions, f"{baskets.noun}s"
     if not total:
         return [f"There are no {plural} to mine."]
-    best = counts.items["count"][0] if counts.items.height else 0
+    best = counts.highest
     if best < min_count and (best < request.lowest_count(total) or not request.chooses_support):
         return [
             f"No itemset is frequent: {min_count:,} of the {total:,} {plural} were needed, "
@@ -151,7 +160,7 @@ def _too_many(
     baskets: Baskets, counts: ItemCounts, request: Request, asked: int, fitting: int
 ) -> TooManyItemsetsError:
     total = counts.transactions
-    if fitting > counts.items["count"][0]:
+    if fitting > counts.highest:
         mend = f"No count that an item reaches would fit; from {fitting:,} there are none."
     else:
         mend = f"A count of {fitting:,} (support {support_for(fitting, total)}) would fit."
@@ -169,12 +178,12 @@ def _too_many(
 
 def _fullest(baskets: Baskets, counts: ItemCounts, min_count: int) -> list[tuple[object, int]]:
     """The baskets with the most frequent items, each with their number."""
-    frequent = counts.frequent(min_count)["item"]
+    frequent, _, _ = counts.frequent(min_count)
     fullest, seen = [], 0
     whole = baskets.whole
     ids = whole.batches([baskets.id_column]) if baskets.id_column else None
     for batch in read_batches(whole, baskets.column, None):
-        rows = renumbered(batch.starts, batch.codes, places_in(frequent, batch.names, int(DROPPED)))
+        rows = ranked(batch, frequent)
         # Weights follow their rows, so they can carry each row's place.
         rows.weights[:] = np.arange(batch.size)
         rows = sort_items(rows, len(frequent))
@@ -184,6 +193,6 @@ def _fullest(baskets: Baskets, counts: ItemCounts, min_count: int) -> list[tuple
             sizes.sort("size", descending=True, maintain_order=True).head(_BASKETS_NAMED)
         )
         seen += batch.size
-    ranked = pl.concat(fullest).sort("size", descending=True, maintain_order=True)
-    ranked = ranked.filter(2 * pl.col("size") >= pl.col("size").max())
-    return list(ranked.head(_BASKETS_NAMED).iter_rows())
+    best = pl.concat(fullest).sort("size", descending=True, maintain_order=True)
+    best = best.filter(2 * pl.col("size") >= pl.col("size").max())
+    return list(best.head(_BASKETS_NAMED).iter_rows())

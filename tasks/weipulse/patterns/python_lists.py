@@ -23,6 +23,7 @@ _release = types.ExternalFunction("Py_DecRef", types.void(_OBJECT))
 _clear_error = types.ExternalFunction("PyErr_Clear", types.void())
 
 _REMEMBERED = 1 << 15
+_LARGEST_SHARED_NUMBER = 256
 _FAILED = -1
 
 
@@ -38,10 +39,15 @@ def number_items(baskets: list[Any]) -> tuple[Array, Array, list[Any]]:
         return number_items(list(map(list, baskets)))
     codes = room(starts[-1], np.uint32)
     known: dict[Any, int] = {}
-    numbers = isinstance(next((basket[0] for basket in baskets if basket), None), int)
-    if not _encode(id(baskets), starts, id(known), numbers, codes):
+    if not _encode(id(baskets), starts, id(known), _has_large_numbers(baskets), codes):
         raise TypeError("an item is itself a collection")
     return starts, codes, list(known)
+
+
+def _has_large_numbers(baskets: list[list[Any]]) -> bool:
+    """Python makes a new object for each, so their addresses would never be seen twice."""
+    sample = [item for basket in baskets[:: 1 + len(baskets) // 20] for item in basket[-20:]]
+    return any(isinstance(item, int) and item > _LARGEST_SHARED_NUMBER for item in sample)
 
 
 @numba.njit(cache=True)
@@ -58,19 +64,19 @@ def _measure(baskets: int, starts: Array) -> bool:
 
 @numba.njit(cache=True)
 def _encode(baskets: int, starts: Array, known: int, numbers: bool, codes: Array) -> bool:
-    # Whole numbers that were seen lately skip the dictionary.
+    # Items that were seen lately skip the dictionary. They go by address, or else by value.
     recent = np.full((_REMEMBERED, 2), _FAILED, np.int64)
     for row in range(len(starts) - 1):
         basket = _list_item(baskets, row)
         encoded = codes[starts[row] : starts[row + 1]]
         for place in range(len(encoded)):
             item = _list_item(basket, place) if basket else 0
-            number = _to_number(item) if numbers and item else _FAILED
-            slot = number & (_REMEMBERED - 1)
-            if number == _FAILED or recent[slot, 0] != number:
+            key = _to_number(item) if numbers and item else item or _FAILED
+            slot = (key ^ key >> 13) & (_REMEMBERED - 1)
+            if key == _FAILED or recent[slot, 0] != key:
                 if numbers:
                     _clear_error()
-                recent[slot, 0] = number
+                recent[slot, 0] = key
                 recent[slot, 1] = _code_of(item, known) if item else _FAILED
                 if recent[slot, 1] == _FAILED:
                     _clear_error()

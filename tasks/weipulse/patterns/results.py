@@ -98,6 +98,6 @@ def latest(snapshot: Snapshot, site: str, window: Window | None = None) -> Patte
 
 
 def fingerprint(parts: Sequence[str]) -> str:
-    """A stored file's name is never used twice, so names stand for content wherever the store is."""
+    """A stored file's name is never used twice, so it stands for the content, even if moved."""
     names = "\n".join(part.rpartition("/")[2] for part in parts)
     return hashlib.sha256(names.encode()).hexdigest()[:20]

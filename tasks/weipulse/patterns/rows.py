@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from weipulse.engine.kernels import kernel
-from weipulse.patterns.arrays import Array
-from weipulse.patterns.compiled import lean, lowest_bit, pasted
+from weipulse.patterns.arrays import Array, room
+from weipulse.patterns.compiled import BLOCK, lean, lowest_bit, pasted
 
 # The number given to an item that is to be left out.
 DROPPED = np.uint32(0xFFFFFFFF)
@@ -14,7 +14,10 @@ _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Rows(NamedTuple):
-    """Row r is `items[starts[r]:starts[r + 1]]`, and stands for `weights[r]` transactions."""
+    """Row r is `items[starts[r]:starts[r + 1]]`, and stands for `weights[r]` transactions.
+
+    At least a `BLOCK` of spare places follows `items`, for loops that overshoot to save a branch.
+    """
 
     starts: Array
     items: Array
@@ -35,8 +38,14 @@ def first_rows(rows: Rows, count: int) -> Rows:
 def empty_rows(rows: int, items: int) -> Rows:
     starts = np.empty(rows + 1, np.int64)
     starts[0] = 0
-    # Loops that filter without branching write one place past the end.
-    return Rows(starts, np.empty(items + 1, np.uint32), np.empty(rows, np.int64))
+    return Rows(starts, np.empty(items + BLOCK, np.uint32)[:items], np.empty(rows, np.int64))
+
+
+def room_for_rows(rows: int, items: int) -> Rows:
+    """`empty_rows`, from the pool."""
+    starts = room(rows + 1, np.int64)
+    starts[0] = 0
+    return Rows(starts, room(items + BLOCK, np.uint32)[:items], room(rows, np.int64))
 
 
 @kernel
@@ -55,9 +64,8 @@ def count_codes(starts: Array, codes: Array, distinct: int) -> tuple[Array, Arra
 
 
 @kernel
-def renumbered(starts: Array, codes: Array, numbers: Array) -> Rows:
-    """Baskets with each code replaced by its number, or dropped."""
-    rows = empty_rows(len(starts) - 1, len(codes))
+def renumbered(starts: Array, codes: Array, numbers: Array, rows: Rows) -> Rows:
+    """Fill `rows` with the baskets, each code replaced by its number or dropped."""
     end = 0
     for row in range(len(starts) - 1):
         basket = codes[starts[row] : starts[row + 1]]
@@ -68,28 +76,6 @@ def renumbered(starts: Array, codes: Array, numbers: Array) -> Rows:
         rows.starts[row + 1] = end
         rows.weights[row] = 1
     return first_rows(rows, len(starts) - 1)
-
-
-@kernel
-def occurrences(rows: Rows, wanted: Array) -> tuple[Array, Array]:
-    """The rows that hold each wanted item: `holders[firsts[item]:firsts[item + 1]]`."""
-    firsts = np.zeros(len(wanted) + 1, np.int64)
-    for place in range(len(rows.items)):
-        firsts[rows.items[place]] += 1
-    total = 0
-    for item in range(len(wanted)):
-        total += firsts[item] * wanted[item]
-        firsts[item] = total
-    firsts[-1] = total
-    holders = np.empty(total + 1, np.uint32)
-    for row in range(len(rows.weights) - 1, -1, -1):
-        items = row_of(rows, row)
-        for place in range(len(items)):
-            item = items[place]
-            firsts[item] -= wanted[item]
-            # Unwanted items all go to one spare place, which is quicker than a branch.
-            holders[np.uint64(firsts[item] if wanted[item] else total)] = row
-    return firsts, holders
 
 
 @kernel
@@ -173,7 +159,8 @@ def merge_equal(rows: Rows) -> Rows:
 def _digest(items: Array) -> np.uint64:
     digest = _MIX
     for place in range(len(items)):
-        digest = (digest + np.uint64(items[place])) * _MIX
+        digest = (digest << np.uint64(13) | digest >> np.uint64(51)) + np.uint64(items[place])
+    digest = (digest ^ digest >> np.uint64(32)) * _MIX
     return (digest ^ digest >> np.uint64(32)) * _MIX
 
 
@@ -197,9 +184,8 @@ def _put(rows: Rows, row: int, items: Array, weight: int) -> None:
 
 
 @kernel
-def shard(rows: Rows, owned: Array, whole: bool) -> Rows:
+def shard(rows: Rows, owned: Array, whole: bool, needed: Rows) -> Rows:
     """What one group needs: each row up to the last item that the group owns, or all of it."""
-    needed = empty_rows(len(rows.weights), len(rows.items))
     kept = 0
     for row in range(len(rows.weights)):
         items = row_of(rows, row)

@@ -13,7 +13,7 @@ _SECTION = r"^(/[^/?]+)/|^(/[^/?.]+)(?:\?|$)"
 
 
 def associate_sections(baskets: Baskets, items: pl.DataFrame, transactions: int) -> pl.DataFrame:
-    """Each pair of sections, from the smaller; those shared by most visitors beyond chance first."""
+    """Each pair, from its smaller section. Those with most visitors beyond chance come first."""
     folder, bare = (pl.col("item").str.extract(_SECTION, group) for group in (1, 2))
     pages = items.with_columns(section=pl.coalesce(folder, bare, pl.lit("/")))
     sizes = pages.group_by("section").agg(pl.col("count").sum())
@@ -22,7 +22,7 @@ def associate_sections(baskets: Baskets, items: pl.DataFrame, transactions: int)
     if len(names) < 2:
         return pl.DataFrame(schema=SECTIONS.schema)
     pages = pages.join(names.to_frame().with_row_index("label"), on="section")
-    held, weights = count_label_sets(baskets, pages["item"], pages["label"].to_numpy())
+    held, weights = count_label_sets(baskets, pages["item"].to_arrow(), pages["label"].to_numpy())
     together = (held.T * weights) @ held
     visitors = together.diagonal()
     by_size = np.argsort(visitors, kind="stable")

@@ -48,11 +48,11 @@ def count_items(
     job = CountItems(baskets.column, baskets.longest)
     result = ws.runner.run(job, baskets.inputs) if baskets.inputs else JobResult({})
     counts = ItemCounts.from_job(result)
-    _save(plan, "items", counts.items)
+    _save(plan, "items", pl.DataFrame(counts.table))
     return plan | {
         "transactions": counts.transactions,
         "too_long": result.counters.get("too long", 0),
-        "pages": counts.items.height,
+        "pages": counts.table.num_rows,
     }
 
 
@@ -64,7 +64,7 @@ def mine_groups(ws: Workspace, counted: dict[str, Any]) -> dict[str, Any]:
         max_itemsets=settings.max_itemsets,
         groups=settings.groups,
     )
-    counts = ItemCounts(_load(counted, "items"), counted["transactions"])
+    counts = ItemCounts(_load(counted, "items").to_arrow(), counted["transactions"])
     mined = mine_counted(ws.runner, _baskets(counted), counts, request, ws.settings.threads)
     _save(counted, "itemsets", mined.itemsets)
     return counted | {
@@ -90,7 +90,7 @@ def publish_rules(
 
 
 def mine_for_command(ws: Workspace, site: str, window: Window) -> None:
-    """Publish in place of the last command's result. The audit would double a small query's time."""
+    """Replace the last command's result. The audit would double the time of a small query."""
     counted = count_items(ws, site, window)
     try:
         _publish(ws, mine_groups(ws, counted), None, tables.BY_COMMAND)

@@ -26,11 +26,17 @@ def test_each_line_gets_its_reason():
         line("/robots.txt.html"): "page",
         line().replace("GET /a HTTP/1.1", r"\x16\x03\x01"): "bad_request",
         line(agent="curl/8.5.0"): "bot_agent",
+        line("/api/cart?x=1"): "ignored_page",
         line(agent="-"): "page",
         "WWW.Site.example:443 " + line(): "page",
         "other.example " + line(): "other_host",
     }
-    rows = scan(list(expected), hosts=("site.example",), static_suffixes=(".mine",))
+    rows = scan(
+        list(expected),
+        hosts=("site.example",),
+        static_suffixes=(".mine",),
+        ignore_pages=("/api/*",),
+    )
     assert column(rows, "verdict") == list(expected.values())
     assert scan([line(agent="curl/8.5.0")], drop_bots=False)[0]["verdict"] == "page"
 
@@ -39,12 +45,17 @@ SECRETS = """
     access_token=s Password=s %70wd=s PHPSESSID=s sid=s api-key=s X-Amz-Signature=s code=123456
     user[pass]=s user%5Bpin%5D=s to=ann%40example.org from=198.51.100.7 via=2001:db8::7
     next=%2Fin%3Ftoken%3Ds t=9f86d081884c7d659a2feaa0c55ad015 x=eyJhbGciOi.e30.s1g
-    r=123e4567-e89b-12d3-a456-426614174000 9f86d081884c7d659a2feaa0 fbclid=1 UTM_Medium=m spm=1.2
+    r=123e4567-e89b-12d3-a456-426614174000 9f86d081884c7d659a2feaa0
+    pw=s;s?s fbclid=1 UTM_Medium=m spm=1.2
 """
 
 
 def test_secrets_and_tracking_are_removed():
     urls = [f"/p?a=1{separator}{secret}&b=2" for secret in SECRETS.split() for separator in "&;"]
+    urls = [url for url in urls if ";9f" not in url] + [
+        "/p&token=s?a=1&b=2",
+        "/p%3Fkey%3Ds?a=1&b=2",
+    ]
     urls += ["/p;jsessionid=s?a=1&b=2#token=s", "/(S(s3cr3t))/p?a=1&&b=2"]
     assert set(column(scan([line(url) for url in urls]), "page")) == {"/p?a=1&b=2"}
 

@@ -146,3 +146,21 @@ def test_unparsed_lines_of_a_copy_count_once(tmp_path):
     site.add(lines[3:], lines[:3])
     assert site.add(lines[1:])["already_imported"] == 5
     assert site.summary()["dropped"] == {"unparsed": 2}
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "added"),
+    [
+        ("a1 b2 c3", "b2 c3 d4", 1),
+        ("a1 b2", "b2 c3", 2),
+        ("a1 b2 c2", "b2 c2 d3", 3),
+        ("a1 b2 c3", "c3 b2 d4", 3),
+        ("a1 b2 c3", "b2", 0),
+        ("b2", "a1 b2 c3", 2),
+    ],
+)
+def test_what_a_few_equal_lines_are_taken_for(tmp_path, first, second, added):
+    site = Site(tmp_path)
+    first, second = ([line(f"/{w[0]}", int(w[1])) for w in log.split()] for log in (first, second))
+    site.add(first)
+    assert site.add(second)["added"] == added

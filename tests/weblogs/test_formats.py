@@ -70,7 +70,8 @@ SPELLINGS = {
     "cloudfront, its header pasted": (
         f"2024-03-04\t02:00:00\t192.0.2.1\t/p\t{FROM}\t{BROWSER.replace(' ', '%20')}\tid=1",
         {
-            "log_format": "#Fields: date time c-ip cs-uri-stem cs(Referer) cs(User-Agent) cs-uri-query"
+            "log_format": "#Fields: date time c-ip cs-uri-stem cs(Referer) cs(User-Agent) "
+            "cs-uri-query"
         },
     ),
     "LogFormat": (

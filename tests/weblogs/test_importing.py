@@ -158,10 +158,11 @@ def test_unparsed_lines_are_listed_by_number_across_splits_and_growth(tmp_path, 
         (b"[error] something failed\n" * 5, "not an access log.*--format"),
         (b"x" * (3 << 20), "line of more than 1 MB"),
         (line().encode("utf-16"), "UTF-16"),
+        (line().replace("\n", "\r").encode() * 2, "carriage return"),
         (gzip.compress(line().encode())[:30], "cut off"),
         (b"#Fields: date time s-ip\n2024-03-04 10:00:00 192.0.2.1\n", "no client address"),
     ],
-    ids=["binary", "other log", "long line", "utf-16", "cut gzip", "w3c"],
+    ids=["binary", "other log", "long line", "utf-16", "cr", "cut gzip", "w3c"],
 )
 def test_a_useless_file_is_named_and_the_others_are_kept(tmp_path, content, cause):
     site = Site(tmp_path)
@@ -234,6 +235,7 @@ def test_folders_are_searched_and_missing_paths_are_named(tmp_path):
         "rejected": 0,
         "rejected_by_reason": {},
         "faults": [],
+        "advice": [],
         "days_updated": 1,
     }
     with pytest.raises(InputError, match=r"nowhere\.log: there is no such"):

@@ -48,7 +48,7 @@ def command(
     if not chosen:
         raise InputError(f"Name the log files or folders, or set `logs` under [sites.{site}].")
     imported = import_logs(ws, chosen, site, afresh=afresh)
-    notes = imported.pop("faults")
+    notes = imported.pop("faults") + imported.pop("advice")
     if not imported["read"] and not notes:
         notes.append(f"There are no log lines in {', '.join(map(str, chosen))}.")
     if imported["rejected_by_reason"].keys() - {"unfinished"}:

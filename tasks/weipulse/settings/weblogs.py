@@ -44,6 +44,9 @@ class Site(Section):
     static_suffixes: tuple[Annotated[str, Field(pattern=r"^\.?[A-Za-z0-9]{1,12}$")], ...] = Field(
         (), description="File endings that are not pages, besides the usual ones."
     )
+    ignore_pages: tuple[str, ...] = Field(
+        (), description="Pages to drop, such as `/health` or `/api/*`."
+    )
     drop_parameters: tuple[str, ...] = Field(
         (), description="Query parameters to remove, besides tracking and secrets; `*` is all."
     )

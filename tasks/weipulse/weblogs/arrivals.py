@@ -1,5 +1,6 @@
 """The lines that one import brings, from the parse job's output to their publication."""
 
+import json
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import date
@@ -12,10 +13,13 @@ from weipulse.store import Publication, Snapshot
 from weipulse.store.files import open_file
 from weipulse.store.parquet import write_parquet
 from weipulse.weblogs.copies import CopyFinder, contested_span, mark_copies
+from weipulse.weblogs.parse_job import Stretch
 from weipulse.weblogs.sources import Sources
 from weipulse.weblogs.tables import DROPS, HITS, UNPARSED
 
 _COMPARED = ["time", "line", "source", "verdict"]
+# In place of a source's number: all that is stored.
+_STORED = 0
 
 
 @dataclass
@@ -24,7 +28,7 @@ class _Day:
     stored: dict[str, Any]
     files: dict[str, list[str]]
     verdicts: Counter[str] = field(default_factory=Counter)
-    # The first and last time of each source, stored or fresh.
+    # The first and last time of what is stored, and of each fresh source.
     spans: dict[int, tuple[int, int]] = field(default_factory=dict)
 
     def cover(self, source: int, first: int, last: int) -> None:
@@ -65,8 +69,8 @@ class Arrivals:
                 DROPS.name: list(self._result.parts(f"drops/{day}")),
             }
             self._days[day] = _Day(stored.note if stored else {}, files)
-            for span in self._days[day].stored.get("spans", ()):
-                self._days[day].cover(*span)
+            if stored:
+                self._days[day].cover(_STORED, *stored.note["span"])
         self._days[day].verdicts[verdict] += count
         self._days[day].cover(source, first, last)
         self._parsed[source] += count
@@ -76,15 +80,14 @@ class Arrivals:
     def _add_stretches(self) -> pl.DataFrame:
         """Gives the unparsed lines, whose numbers only the stretches before them can tell."""
         first_numbers = []
-        stretches = _read(self._result.parts("stretches")).iter_rows(named=True)
-        for stretch in sorted(stretches, key=lambda stretch: stretch["start"]):
-            source = self._sources[stretch["source"]]
-            source.fault = stretch["fault"]
-            if stretch["lines"]:
-                first_numbers.append((source.source, stretch["start"], source.lines + 1))
-                source.lines += stretch["lines"]
-                source.length = stretch["end"]
-                source.tail, source.tail_length = stretch["tail"], stretch["tail_length"]
+        described = _read(self._result.parts("stretches")).iter_rows()
+        stretches = [Stretch(**json.loads(text)) for (text,) in described]
+        for stretch in sorted(stretches, key=lambda stretch: stretch.start):
+            source = self._sources[stretch.source]
+            source.fault = stretch.fault
+            if stretch.lines:
+                first_numbers.append((source.source, stretch.start, source.lines + 1))
+                source.extend(stretch)
         unparsed = _read(self._result.parts("unparsed"))
         if unparsed.is_empty():
             return pl.DataFrame(schema=dict(UNPARSED.schema))
@@ -142,9 +145,10 @@ class Arrivals:
         """`serial` numbers the import, and `meaning` names the rules that it was read under."""
         for name, day in self._days.items():
             keys = {"site": self._site, "day": name}
+            firsts, lasts = zip(*day.spans.values(), strict=True)
             note = {
                 "verdicts": dict(Counter(day.stored.get("verdicts")) + day.verdicts),
-                "spans": [[source, *span] for source, span in sorted(day.spans.items())],
+                "span": [min(firsts), max(lasts)],
                 "meanings": sorted({*day.stored.get("meanings", ()), meaning}),
                 "import": serial if day.verdicts.keys() - {"copy"} else day.stored.get("import", 0),
             }

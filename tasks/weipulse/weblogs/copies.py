@@ -11,10 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
+from weipulse.weblogs.parse_job import EDGE_LINES
 from weipulse.weblogs.sources import Source
 
-# So many different lines are not shared by chance, even within one instant.
-_CONVINCING_LINES = 8
+# A page that is loaded twice repeats its files' lines. Servers log them slightly out of order, so a
+# cut can part the twins of this many different times, and of this many lines in the same order.
+_BURST_INSTANTS = 3
+_REPEATED_LINES = 7
 
 
 @dataclass
@@ -26,11 +29,19 @@ class _Evidence:
     shared_inside: int = 0
     logged_inside: int = 0
 
-    @property
-    def shows_overlap(self) -> bool:
-        """Two servers can both log a monitor's requests, but little else of theirs is shared."""
-        is_enough = self.instants > 1 or self.distinct >= _CONVINCING_LINES
-        return is_enough and 2 * self.shared_inside >= self.logged_inside
+    def shows_overlap(self, one: Source, other: Source) -> bool:
+        if self.instants > _BURST_INSTANTS or self.distinct > EDGE_LINES:
+            # Two servers can both log a monitor's requests, but little else of theirs is shared.
+            return 2 * self.shared_inside >= self.logged_inside
+        is_more_than_a_repeat = self.instants > 1 or self.distinct > _REPEATED_LINES
+        return is_more_than_a_repeat and max(_seam(one, other), _seam(other, one)) >= self.distinct
+
+
+def _seam(earlier: Source, later: Source) -> int:
+    """How many different lines end one log and, in the same order, begin the other."""
+    beginnings = (later.first_lines[:length] for length in range(1, EDGE_LINES + 1))
+    matching = (lines for lines in beginnings if earlier.last_lines[-len(lines) :] == lines)
+    return max((len(set(lines)) for lines in matching), default=0)
 
 
 class CopyFinder:
@@ -76,12 +87,12 @@ class CopyFinder:
         overlaps = {source: set(self._sources[source].overlaps) for source in self._fresh}
         for (number, other_number), evidence in self._evidence.items():
             source, other = self._sources[number], self._sources[other_number]
-            if evidence.shows_overlap:
+            if is_shown := evidence.shows_overlap(source, other):
                 source.overlaps = sorted({*source.overlaps, other_number})
                 other.overlaps = sorted({*other.overlaps, number})
             lies_within = evidence.lines >= min(source.parsed, other.parsed)
             brings_nothing = source.copies + self._matched[number] >= source.parsed
-            if evidence.shows_overlap or lies_within or brings_nothing:
+            if is_shown or lies_within or brings_nothing:
                 overlaps[number].add(other_number)
         return overlaps
 

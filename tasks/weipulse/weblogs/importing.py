@@ -14,7 +14,7 @@ from weipulse.weblogs import tables
 from weipulse.weblogs.arrivals import Arrivals
 from weipulse.weblogs.key import fingerprint, key_file, load_key
 from weipulse.weblogs.parse_job import ParseLogs
-from weipulse.weblogs.parsing.scanner import line_format
+from weipulse.weblogs.parsing.compiled import compile_rules
 from weipulse.weblogs.planning import Planner, Reading
 from weipulse.weblogs.sites import reading_rules
 from weipulse.weblogs.sources import HEAD_BYTES, Sources, read_text_at
@@ -34,10 +34,11 @@ class Import:
         self._ws = ws
         self._site = site
         self._rules = reading_rules(ws.settings, site)
-        line_format(self._rules)  # A bad format is reported even if no file needs it.
+        compile_rules(self._rules)  # A bad format is reported even if no file needs it.
         self._key_path = str(key_file(ws.settings.home))
         self._key = load_key(self._key_path)
         self._afresh = afresh
+        self._advice: list[str] = []
         self._snapshot = (
             Snapshot(ws.store.root, Manifest(ws.store.zone)) if afresh else ws.store.snapshot()
         )
@@ -72,6 +73,7 @@ class Import:
             "rejected": unparsed.total(),
             "rejected_by_reason": dict(sorted(unparsed.items())),
             "faults": self.plan.fault_sentences,
+            "advice": self._advice,
         }
 
     def _read_and_publish(self) -> tuple[Counter[str], Counter[str]]:
@@ -85,6 +87,7 @@ class Import:
                 )
             finally:
                 ws.runner.discard_uploads([self._key_path, *(each.path for each in readings)])
+            self._advise(Counter(result.counters))
             lengths = [reading.source.length for reading in readings]
             arrivals = Arrivals(result, self._sources, self._snapshot, self._site)
             for reading, length in zip(readings, lengths, strict=True):
@@ -98,6 +101,13 @@ class Import:
                 arrivals.publish(publication, note["imports"], self._rules.meaning, today)
                 publication.replace(SOURCES, {"site": self._site}, self._sources.to_frame(), note)
         return arrivals.verdicts, arrivals.unparsed_verdicts
+
+    def _advise(self, counters: Counter[str]) -> None:
+        if not self._rules.proxies and 2 * counters["forwarded"] > counters["hits"]:
+            self._advice.append(
+                "Most requests came through a proxy, so its address stands for all its visitors. "
+                f"List it in `proxies` under [sites.{self._site}], and import with --afresh."
+            )
 
     def _record(self, reading: Reading, has_grown: bool) -> None:
         head = read_text_at(reading.path, 0, HEAD_BYTES)

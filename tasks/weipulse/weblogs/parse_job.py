@@ -3,7 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
 
 import numpy as np
@@ -23,6 +23,7 @@ from weipulse.weblogs.rules import ReadingRules
 CHUNK_BYTES = 1 << 20
 # A log is known again by its first bytes, and by its last bytes so far.
 TAIL_BYTES = 4096
+EDGE_LINES = 32
 _OUTPUT = b"output"
 _VERDICTS = pl.Series(VERDICT_NAMES).to_arrow().cast(pa.string())
 _Named: TypeAlias = tuple[str, int, pa.RecordBatch]
@@ -38,6 +39,8 @@ class Stretch:
     lines: int = 0
     tail: str = ""
     tail_length: int = 0
+    first_lines: list[int] = field(default_factory=list)
+    last_lines: list[int] = field(default_factory=list)
     fault: str = ""
 
 
@@ -64,6 +67,8 @@ class ParseLogs(Job):
         rules = ReadingRules.from_json(self.rules)
         for lines, stretches in _scan(split, rules, task.load(self.key_path, load_key)):
             task.count("lines", sum(stretch.lines for stretch in stretches))
+            task.count("hits", len(lines.hit_rows) if lines else 0)
+            task.count("forwarded", lines.forwarded if lines else 0)
             for name, spread, batch in _outputs(lines, stretches, rules.zone):
                 yield spread % task.partitions, batch.replace_schema_metadata({_OUTPUT: name})
 
@@ -112,10 +117,14 @@ def _scan(
 
 def _outputs(lines: Lines | None, stretches: list[Stretch], zone: str) -> Iterator[_Named]:
     """Each batch with its output's name, and a number that spreads the outputs over reducers."""
-    yield "stretches", 0, _as_batch(pl.DataFrame([asdict(stretch) for stretch in stretches]))
+    lengths = [stretch.lines for stretch in stretches]
+    for stretch, end in zip(stretches, np.cumsum(lengths), strict=True):
+        if lines and stretch.lines:
+            _note_edges(stretch, lines, slice(end - stretch.lines, end))
+    described = [json.dumps(vars(stretch)) for stretch in stretches]
+    yield "stretches", 0, _as_batch(pl.DataFrame({"json": described}))
     if lines is None:
         return
-    lengths = [stretch.lines for stretch in stretches]
     source = np.repeat(np.array([stretch.source for stretch in stretches], np.int32), lengths)
 
     def columns(rows: np.ndarray) -> dict[str, pa.Array]:
@@ -128,7 +137,7 @@ def _outputs(lines: Lines | None, stretches: list[Stretch], zone: str) -> Iterat
         }
 
     tallies = []
-    hits = np.flatnonzero(lines.verdict.take(lines.hit_rows) != int(Verdict.BOT_AGENT))
+    hits = np.flatnonzero(lines.verdict.take(lines.hit_rows) < int(Verdict.OTHER_HOST))
     hit_rows = lines.hit_rows.take(hits)
     for day, among in rows_by_day(lines.time.take(hit_rows), zone):
         rows, chosen = hit_rows[among], hits[among]
@@ -157,6 +166,15 @@ def _outputs(lines: Lines | None, stretches: list[Stretch], zone: str) -> Iterat
         "index": as_arrow(rows - (ends - lengths)[stretch]),
     }
     yield "unparsed", 1, pa.record_batch(columns(rows) | places)
+
+
+def _note_edges(stretch: Stretch, lines: Lines, rows: slice) -> None:
+    hashes, verdicts = lines.hash[rows], lines.verdict[rows]
+    first, last = (
+        hashes[edge][verdicts[edge] < int(Verdict.SKIPPED)].tolist()
+        for edge in (slice(4 * EDGE_LINES), slice(-4 * EDGE_LINES, None))
+    )
+    stretch.first_lines, stretch.last_lines = first[:EDGE_LINES], last[-EDGE_LINES:]
 
 
 def _tallies(day: int, source: np.ndarray, lines: Lines, rows: np.ndarray) -> Iterator[tuple]:

@@ -96,8 +96,15 @@ class Planner:
 
     def _reading(self, path: str, size: int, source: Source, head: bytes, mark: str) -> Reading:
         end = None if is_compressed(path) else size
+        if (
+            end is None
+            and source.length
+            and not source.fault
+            and not read_text_at(path, source.length, 1)
+        ):
+            return Reading(path, source, head, mark, [], source.header, waits=False)
         headers = {source.length: source.header}
-        if _is_w3c(head) or source.header or self._rules.log_format:
+        if _is_w3c(head) or source.header or W3C_HEADER in (self._rules.log_format or ""):
             headers = _headers(path, source.length, end, source.header)
         last_header = headers[max(headers)]
         if end is not None:
@@ -114,6 +121,8 @@ class Planner:
         """Why no line can be had from the file, if that is so."""
         if head.startswith((b"\xff\xfe", b"\xfe\xff")):
             return "is in UTF-16, which no web server writes. Save it as UTF-8."
+        if b"\r" in head.rstrip() and b"\n" not in head and b"\0" not in head:
+            return "has lines that end in a carriage return alone. Save it with LF or CRLF."
         scanner, header, unparsed = Scanner(self._rules, self._key), "", set()
         try:
             for _, chunk in read_lines(path, 0, None, _SAMPLE_CHUNK_BYTES, LONGEST_LINE):

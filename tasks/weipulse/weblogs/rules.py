@@ -37,6 +37,7 @@ class ReadingRules(_Rules):
     cookie: str | None = None
     url_encoding: str = "utf-8"
     static_suffixes: tuple[str, ...] = ()
+    ignore_pages: tuple[str, ...] = ()
     drop_parameters: tuple[str, ...] = ()
     keep_parameters: tuple[str, ...] = ()
     drop_bots: bool = True

@@ -8,6 +8,7 @@ import polars as pl
 from weipulse.engine.lines import ArchiveError, open_decompressed
 from weipulse.store.files import open_file
 from weipulse.weblogs.key import fingerprint
+from weipulse.weblogs.parse_job import EDGE_LINES, Stretch
 from weipulse.weblogs.tables import SOURCES
 
 HEAD_BYTES = 4096
@@ -27,6 +28,9 @@ class Source:
     head: str = ""
     tail: str = ""
     tail_length: int = 0
+    # Hashes of a few lines at each end.
+    first_lines: list[int] = field(default_factory=list)
+    last_lines: list[int] = field(default_factory=list)
     # The W3C header in force at the end.
     header: str = ""
     last_day: str = ""
@@ -35,6 +39,12 @@ class Source:
     # Fingerprints of files that hold nothing more, so that archives need not be unpacked again.
     files: list[str] = field(default_factory=list)
     fault: str = ""
+
+    def extend(self, stretch: Stretch) -> None:
+        self.lines += stretch.lines
+        self.length, self.tail, self.tail_length = stretch.end, stretch.tail, stretch.tail_length
+        self.first_lines = (self.first_lines + stretch.first_lines)[:EDGE_LINES]
+        self.last_lines = (self.last_lines + stretch.last_lines)[-EDGE_LINES:]
 
 
 class Sources:

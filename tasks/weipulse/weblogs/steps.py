@@ -21,18 +21,18 @@ def collect(ws: Workspace, site: str | None = None) -> dict[str, Any]:
     plan = Import(ws, site, paths).plan
     for sentence in plan.fault_sentences:
         log.warning(sentence)
-    files = sorted(reading.path for reading in plan.readings)
+    files = sorted(reading.path for reading in plan.readings if reading.ranges)
     return {"site": site, "found": len(paths), "files": files, "faults": plan.fault_sentences}
 
 
 def preprocess(ws: Workspace, collected: dict[str, Any]) -> dict[str, Any]:
     """Parse and clean the new lines. Files are looked for again, as they may have been rotated."""
     site = collected["site"]
-    try:
-        with ws.store.lock(f"logs-{site}"):
+    with ws.store.lock(f"logs-{site}"):
+        try:
             return Import(ws, site, find_files(site_settings(ws.settings, site).logs)).run()
-    finally:
-        ws.runner.discard_uploads(collected["files"])
+        finally:
+            ws.runner.discard_uploads(collected["files"])
 
 
 def sessionise(ws: Workspace, preprocessed: dict[str, Any]) -> dict[str, Any]:

@@ -24,6 +24,8 @@ SOURCES = Table(
         "head": pl.String,
         "tail": pl.String,
         "tail_length": pl.Int64,
+        "first_lines": pl.List(pl.Int64),
+        "last_lines": pl.List(pl.Int64),
         "header": pl.String,
         "last_day": pl.String,
         "overlaps": pl.List(pl.Int32),

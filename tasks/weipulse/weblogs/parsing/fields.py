@@ -23,7 +23,7 @@ class Field(IntEnum):
 
 
 class Verdict(IntEnum):
-    """A line gets the last that applies of those up to `BAD_REQUEST`. Stored by lower-case name."""
+    """A line gets the last that applies of those up to `BOT_AGENT`. Stored by lower-case name."""
 
     PAGE = 0
     STATIC = 1
@@ -33,15 +33,16 @@ class Verdict(IntEnum):
     ROBOTS_TXT = 5
     OTHER_HOST = 6
     BAD_REQUEST = 7
-    BOT_AGENT = 8
+    IGNORED_PAGE = 8
+    BOT_AGENT = 9
     # A line that an earlier file has already given.
-    COPY = 9
+    COPY = 10
     # A comment or an empty line.
-    SKIPPED = 10
-    UNKNOWN_FORMAT = 11
-    BAD_TIME = 12
-    BAD_STATUS = 13
-    TOO_LONG = 14
+    SKIPPED = 11
+    UNKNOWN_FORMAT = 12
+    BAD_TIME = 13
+    BAD_STATUS = 14
+    TOO_LONG = 15
 
 
 VERDICT_NAMES = [verdict.name.lower() for verdict in Verdict]

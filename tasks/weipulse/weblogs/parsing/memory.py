@@ -16,8 +16,9 @@ from weipulse.engine.kernels import inlined
 from weipulse.engine.lines import PADDING
 
 TAB, NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\t\n\r "\\'
-DASH, DOT, COMMA, COLON, SLASH, EQUALS, PERCENT, ZERO = b"-.,:/=%0"
+DASH, DOT, COMMA, COLON, SLASH, EQUALS, PERCENT, PLUS, ZERO = b"-.,:/=%+0"
 
+_LOWER_A = ord("a")
 _VECTOR_BYTES = 32
 _BYTE, _WORD, _DOUBLE_WORD = ir.IntType(8), ir.IntType(64), ir.IntType(128)
 # Digits of pi. Hashes are stored, so these and the functions that use them must never change.
@@ -129,11 +130,16 @@ def is_digit(byte: int) -> bool:
 
 
 @inlined
+def is_letter(byte: int) -> bool:
+    return _LOWER_A <= byte | 32 < _LOWER_A + 26
+
+
+@inlined
 def hex_digit(byte: int) -> int:
     """-1 for any other byte."""
     if is_digit(byte):
         return byte - ZERO
-    return (byte | 32) - 87 if 97 <= byte | 32 <= 102 else -1
+    return (byte | 32) - _LOWER_A + 10 if _LOWER_A <= byte | 32 < _LOWER_A + 6 else -1
 
 
 @inlined

@@ -34,15 +34,15 @@ _UNWANTED_VALUE = (
     r"|([0-9a-f]{1,4}(:|%3A)){7}|[0-9a-f]{8}(-[0-9a-f]{4}){3}"
 )
 _RANDOM_RUN, _LETTER_AND_DIGIT = "[A-Za-z0-9]{20}|eyJ.*\\.", "[A-Za-z][0-9]|[0-9][A-Za-z]"
-# A fragment, `;jsessionid=…`, and ASP.NET's `/(S(…))` for visitors without cookies.
-_NOT_IN_A_PATH = r"#.*|;[^/;=]*=[^/]*|/\((?:[A-Z]\([^)]*\))+\)"
+# A query that has lost its `?`, `;jsessionid=…`, and ASP.NET's `/(S(…))` in place of a cookie.
+_NOT_IN_A_PATH = r"(?:&|%3F|%26|%23)[^/]*(?:=|%3D).*|;[^/;=]*=[^/]*|/\((?:[A-Z]\([^)]*\))+\)"
 _HIGH_BYTES = re.compile(r"(?:%[89A-F][0-9A-F](?:%[0-9A-F]{2}|[@-~]))+")
 
 
 def page_names(urls: pl.Series, rules: ReadingRules) -> pl.Series:
     """`urls` are paths with their queries, as `decode_texts` gives them."""
     urls = urls.rename("url")
-    is_plain = ~urls.str.contains("[?#;(]") & urls.str.starts_with("/")
+    is_plain = ~urls.str.contains("[?#;(=]|%3D") & urls.str.starts_with("/")
     if not is_plain.all():
         others = (~is_plain).arg_true()
         urls = urls.scatter(others, _without_parameters(urls.gather(others), rules))
@@ -67,7 +67,9 @@ def _without_parameters(urls: pl.Series, rules: ReadingRules) -> pl.Series:
         unwanted &= ~parameter.str.contains(_any_of(rules.keep_parameters))
     parts = urls.str.split_exact("#", 1).struct[0].str.splitn("?", 2).struct.unnest()
     path = pl.col("field_0").str.replace_all(_NOT_IN_A_PATH, "")
-    parameters = pl.col("field_1").str.replace_all("[;?]", "&").str.split("&")
+    parameters = (
+        pl.col("field_1").str.replace_all(r"[;?]([A-Za-z0-9_%.\[\]-]+=)", "&$1").str.split("&")
+    )
     query = parameters.list.filter(~unwanted).list.join("&")
     return parts.select(
         pl.concat_str(
@@ -77,6 +79,11 @@ def _without_parameters(urls: pl.Series, rules: ReadingRules) -> pl.Series:
             ignore_nulls=True,
         )
     ).to_series()
+
+
+def are_ignored(pages: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
+    escaped = (pl.escape_regex(pattern).replace(r"\*", ".*") for pattern in patterns)
+    return pages.str.contains(f"^({'|'.join(escaped)})(\\?|$)")
 
 
 def _any_of(names: tuple[str, ...]) -> str:

@@ -11,7 +11,9 @@ from weipulse.weblogs.parsing.formats import NAMES, Layout
 from weipulse.weblogs.parsing.memory import (
     COLON,
     COMMA,
+    DASH,
     NEWLINE,
+    PLUS,
     QUOTE,
     RETURN,
     SPACE,
@@ -21,6 +23,7 @@ from weipulse.weblogs.parsing.memory import (
     find_closing_quote,
     hash_ignoring_case,
     is_blank,
+    is_digit,
     padded,
     starts_with,
     word_at,
@@ -35,7 +38,6 @@ _FIELDS = len(Field)
 _WORD, _LOOSE, _QUOTED, _EMPTY = range(4)
 _SLOT_PARTS = "before before_length word mask field kind spaces optional is_last"
 _SLOT = np.dtype([(name, np.int64) for name in _SLOT_PARTS.split()], align=True)
-_JSON_KEYS = [(name, field) for field, names in NAMES.items() for name in names.split()]
 
 
 class Program(NamedTuple):
@@ -44,7 +46,6 @@ class Program(NamedTuple):
     slots: np.ndarray
     # The slots hold addresses in this text, which must live as long as they do.
     literals: np.ndarray
-    json_keys: np.ndarray
 
 
 def compile_layouts(layouts: Sequence[Layout]) -> Program:
@@ -67,9 +68,13 @@ def compile_layouts(layouts: Sequence[Layout]) -> Program:
             text = address, length, word, mask
             rows.append((*text, slot.field, kind, spaces, slot.optional, not following))
             address += length
-    # A key's number holds its rank among the keys, and its field.
-    keys = {name: rank * _FIELDS + field for rank, (name, field) in enumerate(_JSON_KEYS)}
-    return Program(np.array(rows, _SLOT), literals, name_table(keys))
+    return Program(np.array(rows, _SLOT), literals)
+
+
+def json_key_table() -> np.ndarray:
+    """A key's number holds its rank among the keys, and its field."""
+    keys = [(name, field) for field, names in NAMES.items() for name in names.split()]
+    return name_table({name: rank * _FIELDS + field for rank, (name, field) in enumerate(keys)})
 
 
 @kernel
@@ -157,7 +162,6 @@ def _field_end(at: int, end: int, slot: np.record, following: np.record) -> int:
         return end
     for _ in range(slot.spaces):
         at = min(find(at, end, SPACE) + 1, end)
-    # The space in `10:00:00 +0800` and in `192.0.2.1, 192.0.2.2` does not end the field.
     while True:
         at = find(at, end, stop_byte)
         if at == end or (_stands_at(following, at, end) and not _goes_on(at, slot)):
@@ -167,10 +171,11 @@ def _field_end(at: int, end: int, slot: np.record, following: np.record) -> int:
 
 @inlined
 def _goes_on(at: int, slot: np.record) -> bool:
+    """The space in `10:00:00 +0800` or in `192.0.2.1, 192.0.2.2` does not end the field."""
     if byte_at(at) != SPACE:
         return False
     if slot.field == Field.TIME:
-        return byte_at(at + 1) in (43, 45) and 48 <= byte_at(at + 2) <= 49
+        return byte_at(at + 1) in (PLUS, DASH) and is_digit(byte_at(at + 2))
     return slot.field != Field.CLIENT and byte_at(at - 1) == COMMA
 
 
@@ -219,6 +224,8 @@ def split_json(keys: np.ndarray, spans: np.ndarray, verdicts: np.ndarray) -> Non
                 best[field], spans[row, field, 0], spans[row, field, 1] = rank, start, stop
         if depth == 0 and (spans[row, Field.REQUEST, 0] or spans[row, Field.TARGET, 0]):
             verdicts[row] = Verdict.PAGE
+        else:
+            _clear(spans, row)
 
 
 @inlined
@@ -236,5 +243,5 @@ def _json_value(at: int, end: int) -> tuple[int, int, int]:
     stop = at
     while stop < end and byte_at(stop) not in (COMMA, SPACE, _OPEN_BRACE, _CLOSE_BRACE):
         stop += 1
-    is_number = stop > at and byte_at(at) <= COLON
+    is_number = stop > at and is_digit(byte_at(at))
     return (at, stop, stop) if is_number else (0, 0, stop)

@@ -12,11 +12,13 @@ from weipulse.weblogs.parsing.memory import (
     DASH,
     DOT,
     PERCENT,
+    PLUS,
     SPACE,
     ZERO,
     as_word,
     byte_at,
     is_digit,
+    is_letter,
     short_word,
     starts_with,
 )
@@ -25,7 +27,7 @@ SECOND = 1_000_000
 _UNREAD = -1
 _LATEST = 4_102_444_800 * SECOND  # The year 2100.
 _LONGEST = 64
-_PLUS, _ZULU = b"+Z"
+_ZULU = ord("Z")
 _MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec"
 _MONTHS = np.array([as_word(name) for name in _MONTH_NAMES.split()])
 _MONTH_DAYS = np.array([0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
@@ -108,7 +110,7 @@ def _read(
             clock, offset_given, at = clock - offset, after > at, after
         elif -step in (_MONTH_NAME, _LONG_MONTH_NAME, _DAY_NAME, _LONG_DAY_NAME):
             month = month if -step in (_DAY_NAME, _LONG_DAY_NAME) else _month_named(at)
-            while 97 <= byte_at(at) | 32 <= 122:
+            while is_letter(byte_at(at)):
                 at += 1
         else:
             value, at = _number(at, 4 if -step == _YEAR else 2)
@@ -156,9 +158,9 @@ def _offset(start: int) -> tuple[int, int]:
     at = start + (byte_at(start) == SPACE)
     if byte_at(at) == _ZULU:
         return 0, at + 1
-    if byte_at(at) not in (_PLUS, DASH):
+    if byte_at(at) not in (PLUS, DASH):
         return 0, start
-    sign = 1 if byte_at(at) == _PLUS else -1
+    sign = 1 if byte_at(at) == PLUS else -1
     hours, at = _number(at + 1, 2)
     minutes, at = _number(at + (byte_at(at) == COLON), 2)
     if not 0 <= hours < 24:

@@ -12,6 +12,9 @@ from weipulse.weblogs.parsing.memory import (
     COMMA,
     DOT,
     EQUALS,
+    PERCENT,
+    PLUS,
+    QUOTE,
     SPACE,
     ZERO,
     byte_at,
@@ -28,7 +31,8 @@ from weipulse.weblogs.parsing.memory import (
 # has, since these lie in the multicast range.
 NAME, LOGIN, COOKIE = -1, -2, -3
 _IPV4_PREFIX = 0xFFFF << 32
-_OPEN_BRACKET, _CLOSE_BRACKET, _SEMICOLON, _PLUS, _PERCENT = b"[];+%"
+_SHORTEST_ADDRESS = len("1.2.3.4")
+_OPEN_BRACKET, _CLOSE_BRACKET, _SEMICOLON = b"[];"
 
 
 def network_table(networks: Sequence[str]) -> np.ndarray:
@@ -48,9 +52,10 @@ def identify(
     is_one_cookie: bool,
     spans: np.ndarray,
     rows: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, int]:
+    """The halves of each row's identity, and how many rows log a forwarded address."""
     high, low = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-    name = np.int64(cookie_name.ctypes.data)
+    name, forwarded = np.int64(cookie_name.ctypes.data), 0
     for index in range(len(rows)):
         row = rows[index]
         login, login_end = spans[row, Field.LOGIN, 0], spans[row, Field.LOGIN, 1]
@@ -58,13 +63,15 @@ def identify(
         if not is_one_cookie:
             cookie, cookie_end = _cookie_value(cookie, cookie_end, name, len(cookie_name))
         # Apache writes an empty login as two quotes.
-        if not is_blank(login, login_end) and byte_at(login) != 34:
+        if not is_blank(login, login_end) and byte_at(login) != QUOTE:
             high[index], low[index] = LOGIN, hash_bytes(login, login_end, 0)
         elif not is_blank(cookie, cookie_end):
             high[index], low[index] = COOKIE, hash_bytes(cookie, cookie_end, 0)
         else:
             high[index], low[index] = _client(proxies, spans, row)
-    return high, low
+            start, end = spans[row, Field.FORWARDED, 0], spans[row, Field.FORWARDED, 1]
+            forwarded += spans[row, Field.CLIENT, 0] > 0 and end - start >= _SHORTEST_ADDRESS
+    return high, low, forwarded
 
 
 @inlined
@@ -75,8 +82,8 @@ def _cookie_value(at: int, end: int, name: int, name_length: int) -> tuple[int, 
             return min(at + name_length + 1, stop), stop
         at = stop + 1
         # W3C logs write the space after a semicolon as + or %20.
-        if at < end and byte_at(at) in (SPACE, _PLUS, _PERCENT):
-            at += 3 if byte_at(at) == _PERCENT else 1
+        if at < end and byte_at(at) in (SPACE, PLUS, PERCENT):
+            at += 3 if byte_at(at) == PERCENT else 1
     return 0, 0
 
 
@@ -88,7 +95,7 @@ def _client(proxies: np.ndarray, spans: np.ndarray, row: int) -> tuple[int, int]
         first, end = spans[row, field, 0], spans[row, field, 1]
         while end > first:
             start = end
-            while start > first and byte_at(start - 1) not in (SPACE, COMMA, _PLUS):
+            while start > first and byte_at(start - 1) not in (SPACE, COMMA, PLUS):
                 start -= 1
             if not is_blank(start, end):
                 high, low = _address(start, end)

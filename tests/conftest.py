@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -61,3 +62,19 @@ def cli(home, monkeypatch, capsys):
         return CommandResult(exit_.value.code or 0, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _analysed_home(tmp_path_factory):
+    from tests.small_home import run_everything, write_inputs
+
+    folder = tmp_path_factory.mktemp("analysed")
+    run_everything(Workspace.open(home=folder), write_inputs(folder / "inputs"))
+    return folder
+
+
+@pytest.fixture
+def analysed(_analysed_home, home):
+    """A workspace with results of every kind, for this test to change."""
+    shutil.copytree(_analysed_home, home, dirs_exist_ok=True)
+    return Workspace.open()

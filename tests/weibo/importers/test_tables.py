@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from xlsxwriter import Workbook
 
+from weipulse.errors import InputError
 from weipulse.store.weibo_tables import EVENTS, MEMBERS, USERS
 from weipulse.weibo.importers.steps import import_inbox
 from weipulse.weibo.storing import forget_user

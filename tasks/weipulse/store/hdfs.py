@@ -20,7 +20,7 @@ import pyarrow as pa
 from weipulse.errors import InputError, JobError, PermanentError
 from weipulse.store.files import Entry
 from weipulse.store.hdfs_streams import Reader, Writer, explained
-from weipulse.store.jvm import load_jvm
+from weipulse.store.jvm import ready_for_jvm
 
 _SCHEME = "hdfs://"
 # With high availability, Hadoop's client would try its NameNodes in turn for minutes.
@@ -108,9 +108,9 @@ class Hdfs:
             if mode is not None:
                 self._connection.chmod(_inner(path), mode)
 
-    def touch(self, path: str, when: float | None = None) -> None:
+    def touch(self, path: str) -> None:
         with explained("touch", path):
-            self._connection.utime(_inner(path), int(when or time.time()), -1)
+            self._connection.utime(_inner(path), int(time.time()), -1)
 
     def hosts(self, path: str, start: int, length: int) -> list[list[str]]:
         """For each block in the range, the hosts that hold it; none if HDFS cannot tell."""
@@ -137,7 +137,6 @@ def authority(path: str) -> str:
 
 @cache
 def _process_with_jvm() -> int:
-    load_jvm()
     return os.getpid()
 
 
@@ -163,10 +162,11 @@ def _connect_in_time(name: str) -> Hdfs:
 
 def _connect(name: str) -> Hdfs:
     try:
-        binding = import_module("pydoop.native_core_hdfs")
+        with ready_for_jvm():
+            binding = import_module("pydoop.native_core_hdfs")
+            files = Hdfs(binding.CoreHdfsFs(f"{_SCHEME}{name}" if name else "default", 0))
     except ImportError as error:
         raise PermanentError(f"pydoop cannot be loaded ({error}): run `weipulse doctor`.") from None
-    files = Hdfs(binding.CoreHdfsFs(f"{_SCHEME}{name}" if name else "default", 0))
     if not files.user_folder.startswith(_SCHEME):
         raise PermanentError(
             "Hadoop's default file system is not HDFS. Point HADOOP_CONF_DIR at your cluster's "

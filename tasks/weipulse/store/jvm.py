@@ -4,6 +4,9 @@ import ctypes
 import glob
 import os
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from weipulse.errors import PermanentError
@@ -20,17 +23,30 @@ def log_options(level: str) -> str:
     return f"-Dlog4j.configuration={_LOG_SETTINGS.as_uri()} -Dweipulse.log.level={level}"
 
 
-def load_jvm() -> None:
-    """The user's own LIBHDFS_OPTS come last, and so win."""
-    libraries = Path(os.environ.get("JAVA_HOME", "/unset")).glob("lib/server/libjvm.*")
-    java_8 = Path(os.environ.get("JAVA_HOME", "/unset")).glob("jre/lib/*/server/libjvm.*")
-    library = next(libraries, None) or next(java_8, None)
-    if library is None:
+@contextmanager
+def ready_for_jvm() -> Iterator[None]:
+    """The variables are put back afterwards: a long CLASSPATH keeps any program from starting."""
+    wanted = _variables()
+    before = {name: os.environ[name] for name in wanted if name in os.environ}
+    os.environ.update(wanted)
+    try:
+        yield
+    finally:
+        for name in wanted:
+            os.environ.pop(name, None)
+        os.environ.update(before)
+
+
+@cache
+def _variables() -> dict[str, str]:
+    """Also loads the JVM's library. The user's own LIBHDFS_OPTS come last, and so win."""
+    java = Path(os.environ.get("JAVA_HOME", os.devnull))
+    libraries = [*java.glob("lib/server/libjvm.so"), *java.glob("jre/lib/*/server/libjvm.so")]
+    if not libraries:
         raise PermanentError("HDFS needs Java: set JAVA_HOME, or run `weipulse doctor`.")
-    ctypes.CDLL(str(library))
-    os.environ["CLASSPATH"] = os.pathsep.join(_class_path())
-    options = f"{_OPTIONS} {log_options('ERROR')}"
-    os.environ["LIBHDFS_OPTS"] = f"{options} {os.environ.get('LIBHDFS_OPTS', '')}".strip()
+    ctypes.CDLL(str(libraries[0]))
+    options = f"{_OPTIONS} {log_options('ERROR')} {os.environ.get('LIBHDFS_OPTS', '')}"
+    return {"CLASSPATH": os.pathsep.join(_class_path()), "LIBHDFS_OPTS": options.strip()}
 
 
 def _class_path() -> list[str]:

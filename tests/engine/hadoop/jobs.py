@@ -20,11 +20,8 @@ COUNTS = pa.schema({"word": pa.large_string(), "count": pa.int64()})
 
 
 def attempt():
-    """The number of this task's attempt, as Hadoop's own process was told it; 0 off YARN."""
-    script = Path("launch_container.sh")
-    if not script.exists():
-        return 0
-    return int(script.read_text().partition(" attempt_")[2].split()[0].rpartition("_")[2])
+    """This task's attempt, such as `1700000000000_0001_m_000000_0`, from how YARN started it."""
+    return Path("launch_container.sh").read_text().partition(" attempt_")[2].split()[0]
 
 
 def _read_words(path):
@@ -95,9 +92,9 @@ class CountWords(Job):
                 raise InputError("Mend the file.")
             if fault == "exit":
                 sys.exit(0)
-            if fault == "die once" and not attempt():
+            if fault == "die once" and attempt().endswith("_0"):
                 os.kill(os.getpid(), signal.SIGKILL)
-            if fault == "wait" or (fault == "wait once" and not attempt()):
+            if fault == "wait" or (fault == "straggle" and attempt().endswith("m_000000_0")):
                 self._wait(moment)
             if fault.startswith("sleep"):
                 time.sleep(int(fault.split()[1]))
@@ -106,6 +103,11 @@ class CountWords(Job):
         Path(self.meeting, f"{moment}-{os.getpid()}").write_text(os.getcwd())
         while not Path(self.meeting, "go").exists() and Path(self.meeting).exists():
             time.sleep(0.1)
+
+
+@dataclass(frozen=True)
+class CountWordsInSmallSplits(CountWords):
+    split_bytes = 100_000
 
 
 @dataclass(frozen=True)

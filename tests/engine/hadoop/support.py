@@ -4,6 +4,7 @@ import time
 from pathlib import Path
 
 import httpx
+import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -74,3 +75,12 @@ def report_of(cluster, application):
     """What the ResourceManager itself says."""
     url = f"{cluster.yarn_url}/ws/v1/cluster/apps/{application}"
     return httpx.get(url, trust_env=False, timeout=60).json()["app"]
+
+
+def master_of(application):
+    """The process of an application's master, once it runs."""
+    for process in psutil.process_iter(["name", "cmdline"]):
+        command = " ".join(process.info["cmdline"] or ())
+        if process.info["name"] == "java" and "MRAppMaster" in command and application in command:
+            return process
+    return None

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -17,6 +16,7 @@ from tests.engine.hadoop.support import (
     ONE_WORD,
     contents,
     eventually,
+    master_of,
     report_of,
     waiting_tasks,
 )
@@ -153,10 +153,7 @@ def test_a_master_that_dies_for_good_fails_the_job_with_yarns_reason(on_yarn, me
     with ThreadPoolExecutor() as pool:
         running = pool.submit(runner.run, job, ONE_WORD)
         eventually(lambda: running.done() or waiting_tasks(meeting))
-        for process in psutil.process_iter(["cmdline"]):
-            command = " ".join(process.info["cmdline"] or ())
-            if "MRAppMaster" in command and runner.last_application.id in command:
-                process.kill()
+        master_of(runner.last_application.id).kill()
     with pytest.raises(JobError, match=r"AM Container.*exited"):
         running.result()
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import weipulse
-from tests.engine.hadoop.jobs import CountWords, LookAround
+from tests.engine.hadoop.jobs import CountWords, CountWordsInSmallSplits, LookAround
 from tests.engine.hadoop.support import (
     ONE_WORD,
     contents,
@@ -30,7 +30,7 @@ pytestmark = pytest.mark.hadoop
 
 def test_every_kind_of_input_gives_the_local_result(on_yarn, hadoop_cluster, tmp_path, caplog):
     caplog.set_level(logging.INFO)
-    runner = on_yarn(reducers=3, split_mb=0.25)
+    runner = on_yarn(reducers=3)
     runner.upload([])
     started = []
     runner.on_application = lambda *link: started.append(link)
@@ -40,7 +40,7 @@ def test_every_kind_of_input_gives_the_local_result(on_yarn, hadoop_cluster, tmp
     copy_file(str(tmp_path / "more.txt"), f"{far}/more.txt")
     inputs = mixed_inputs(tmp_path, small_files=100)
     inputs += [FileRange(f"{far}/more.txt", tag="text")]
-    job = CountWords(stop_words=(str(tmp_path / "stop.txt"), f"{far}/more.txt"))
+    job = CountWordsInSmallSplits(stop_words=(str(tmp_path / "stop.txt"), f"{far}/more.txt"))
     copy_file(str(tmp_path / "stop.txt"), f"{far}/out/stale/part-00000.parquet")
 
     result = runner.run(job, inputs, f"{far}/out")
@@ -63,18 +63,21 @@ def test_every_kind_of_input_gives_the_local_result(on_yarn, hadoop_cluster, tmp
     assert not file_system(far).exists(f"{runner._working.path}/jobs/{folder}")
 
 
-def test_a_silent_task_lives_and_a_large_batch_arrives_whole(on_yarn, tmp_path):
-    """The batch is several shuffle values long, and the task sleeps past Hadoop's time limit."""
+@pytest.mark.drill
+def test_a_task_that_is_silent_past_hadoops_time_limit_lives(on_yarn):
+    properties = {
+        "mapreduce.task.timeout": 45_000,
+        "mapreduce.task.timeout.check-interval-ms": 500,
+        "mapreduce.map.maxattempts": 1,
+    }
+    result = on_yarn(properties=properties).run(CountWords(faults=(("map", "sleep 55"),)), ONE_WORD)
+    assert contents(result) == contents(LocalRunner().run(CountWords(), ONE_WORD))
+
+
+def test_a_batch_of_many_shuffle_values_arrives_whole(on_yarn, tmp_path):
     inputs = [pa.table({"word": [uuid.UUID(int=n**5 % 2**128).hex for n in range(200_000)]})]
-    runner = on_yarn(
-        properties={
-            "mapreduce.task.timeout": 12_000,
-            "mapreduce.task.timeout.check-interval-ms": 500,
-            "mapreduce.task.progress-report.interval": 500,
-            "mapreduce.map.maxattempts": 1,
-        }
-    )
-    result = runner.run(CountWords(faults=(("map", "sleep 15"),)), inputs, str(tmp_path / "out"))
+    runner = on_yarn()
+    result = runner.run(CountWords(), inputs, str(tmp_path / "out"))
     assert contents(result) == contents(LocalRunner(partitions=1).run(CountWords(), inputs))
     assert runner.last_application.counters["Map output records"] > 3
 
@@ -106,6 +109,14 @@ def test_workers_need_neither_the_checkout_nor_the_environment(on_yarn, blind_py
     assert found["seen"] == ["/bin"]
     assert any("/packages/pyarrow/" in path for path in found["modules"])
     assert not [path for path in found["modules"] if "site-packages" in path]
+
+
+@pytest.mark.drill
+def test_a_preinstalled_environment_stands_in_for_the_packages(on_yarn):
+    result = on_yarn(environment=sys.prefix).run(LookAround(), ONE_WORD)
+    [found] = result.parts("found")[0].to_pylist()
+    assert pa.__file__ in found["modules"]
+    assert weipulse.__file__ not in found["modules"]
 
 
 def test_kernels_arrive_compiled(on_yarn, hadoop_cluster):

@@ -8,7 +8,7 @@ import pytest
 from tests.engine.hadoop.jobs import CountWords
 from tests.engine.hadoop.support import files_under, read
 from weipulse.engine.hadoop import shipping, transfer
-from weipulse.engine.hadoop.folders import UNUSED_SECONDS, WorkingFolder
+from weipulse.engine.hadoop.folders import UNUSED_SECONDS, WorkingFolder, short_hash
 from weipulse.engine.hadoop.uploads import Uploads
 from weipulse.errors import InputError
 from weipulse.store.files import hidden_name
@@ -92,7 +92,9 @@ def test_a_copy_damaged_on_the_way_is_sent_again(runner, folder, log, monkeypatc
 def test_copies_are_private(runner, folder, log):
     runner.upload([str(log)])
     connection = runner._working.files._connection
-    assert connection.get_path_info(f"{folder}/uploads")["permissions"] == 0o700
+    assert [info["permissions"] for info in connection.list_directory(f"{folder}/uploads")] == [
+        0o700
+    ]
 
 
 def test_a_copy_goes_when_discarded_or_when_its_file_does(runner, folder, tmp_path):
@@ -109,13 +111,15 @@ def test_a_copy_goes_when_discarded_or_when_its_file_does(runner, folder, tmp_pa
 def test_what_is_long_unused_goes(runner, folder, log, tmp_path, monkeypatch):
     working = WorkingFolder(folder)
     runner.upload([str(log)])
-    other_home = working.claim("uploads", "a deleted home")
+    other_home = working.claim("uploads", short_hash("a deleted home"))
+    working.files.make_folder(f"{folder}/uploads/the user's own")
     later = time.time() + UNUSED_SECONDS + 60
     monkeypatch.setattr(time, "time", lambda: later)
     (tmp_path / "new").write_text("new")
     runner.upload([str(tmp_path / "new")])
     assert copies(folder) == [b"new"]
     assert not working.files.exists(other_home)
+    assert working.files.exists(f"{folder}/uploads/the user's own")
 
 
 def test_a_running_jobs_copy_is_left_alone_until_it_ends(runner, folder, home, log):

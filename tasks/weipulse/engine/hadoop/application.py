@@ -82,6 +82,8 @@ class Application:
             return None
         if self.id is None:
             cause = yarn.first_cause(list(self._last_lines)) or "".join(self._last_lines)[-2000:]
+            if cause.startswith("java.net."):
+                raise JobError(f"{yarn.UNREACHABLE} {cause}")
             refused = bool(_REFUSED.search(cause))
             self._may_be_live = not refused
             raise (PermanentError if refused else JobError)(
@@ -136,7 +138,7 @@ class Application:
                 if self.id and self._percent is None and now - noticed > _WAITING_NOTICE_SECONDS:
                     noticed = now
                     log.warning(
-                        "%s is still waiting for room in its queue: %s", self.name, self.url
+                        "%s has not started yet. Is its queue full? %s", self.name, self.url
                     )
 
     def _take(self, line: str, advance: Callable[[int], None]) -> None:

@@ -1,13 +1,16 @@
 """The working folder on HDFS: uploads, shipped software and running jobs."""
 
 import hashlib
+import re
 import time
+from contextlib import suppress
 
 from weipulse.errors import PermanentError
 from weipulse.store.files import is_hdfs
 from weipulse.store.hdfs import authority, hdfs_at
 
 UNUSED_SECONDS = 14 * 24 * 3600
+_OUR_NAME = re.compile(r"[/-][0-9a-f]{24}$")
 
 
 def short_hash(*parts: str) -> str:
@@ -31,19 +34,23 @@ class WorkingFolder:
         return f"hdfs://{authority(hdfs_at(path).user_folder)}{path.removeprefix('hdfs://')}"
 
     def claim(self, kind: str, name: str) -> str:
-        """A private folder, marked as in use. Others of its kind go once they are long unused."""
+        """A private folder, marked as in use. Others of its kind go once they are long unused.
+
+        `name` ends in a `short_hash`. Nothing else is ever deleted, since the user may have named
+        a folder that holds things of their own.
+        """
         parent = f"{self.path}/{kind}"
         folder = f"{parent}/{name}"
         try:
-            self.files.make_folder(parent, 0o700)
+            self.files.make_folder(folder, 0o700)
         except PermissionError:
             raise PermanentError(
-                f"You may not write to {parent}. Ask the cluster's administrator for that "
-                "folder, or name another in the `hadoop.folder` setting."
+                f"You may not write to {folder}. Ask the cluster's administrator for a home on "
+                "HDFS, or name a folder of your own in the `hadoop.folder` setting."
             ) from None
-        self.files.make_folder(folder)
         self.files.touch(folder)
         for entry in self.files.entries(parent):
-            if time.time() - entry.modified > UNUSED_SECONDS:
-                self.files.remove(entry.path)
+            if _OUR_NAME.search(entry.path) and time.time() - entry.modified > UNUSED_SECONDS:
+                with suppress(PermissionError):
+                    self.files.remove(entry.path)
         return folder

@@ -1,11 +1,11 @@
 """Run each job as one MapReduce application on YARN."""
 
 import logging
+import secrets
 import signal
 import sys
 import tempfile
 import threading
-import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
@@ -99,7 +99,9 @@ class HadoopRunner:
         hadoop = self._settings.hadoop
         self._check()
         measured = measure(inputs)
-        split_bytes = int(hadoop.split_mb * (1 << 20)) if getattr(hadoop, "split_mb", None) else None
+        split_bytes = (
+            int(hadoop.split_mb * (1 << 20)) if getattr(hadoop, "split_mb", None) else None
+        )
         tasks = planning.plan_tasks(job, measured, split_bytes)
         size = sum(size for _, size in measured)
         pieces = [piece for piece, _ in measured + measure(job.side_data)]
@@ -154,7 +156,7 @@ class HadoopRunner:
     @contextmanager
     def _application(self, job: Job) -> Iterator[tuple[Application, JobFolder]]:
         folder = JobFolder(
-            self._working.claim("jobs", f"{self._lineage()}-{uuid.uuid4().hex[:12]}")
+            self._working.claim("jobs", f"{self._lineage()}-{secrets.token_hex(12)}")
         )
         application = self.last_application = Application(job.name, folder.tag, self.on_application)
         try:

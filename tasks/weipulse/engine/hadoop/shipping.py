@@ -44,10 +44,9 @@ WORKER_PACKAGES = (
     "pyarrow",
     "pyroaring",
     "rjieba",
-    "scipy",
-    "tzdata",
 )
-_NEVER_IMPORTED = re.compile(r"\.\./|(numba|pyarrow|scipy)/(.*/)?(tests|include)/|.*__pycache__/")
+# A NodeManager without Hadoop's native library starts a process for each file that it unpacks.
+_LEFT_OUT = re.compile(r"^\.\./|/(tests|include|licenses|__pycache__)/|\.(pyi|pxd|pxi|pyx|h|c|cc)$")
 
 # Files by their names in an archive.
 Contents = dict[str, Path]
@@ -86,7 +85,7 @@ def ship(
     records = [package.read_text("RECORD") or package.version for package in installed]
     pydoop_files = _files_under(pydoop_jar().parent)
     pydoop_version = short_hash(python_version(), _content_hash(pydoop_files))
-    packages_version = short_hash(pydoop_version, *records)
+    packages_version = short_hash(pydoop_version, _LEFT_OUT.pattern, *records)
     sources, warm_up = _sources_of(job), _warm_up_of(job)
     code_version = short_hash(packages_version, _content_hash(sources), warm_up)
 
@@ -123,7 +122,7 @@ def _with_requirements(names: tuple[str, ...]) -> list[metadata.Distribution]:
 
 def _files_of(package: metadata.Distribution) -> Iterator[tuple[str, Path]]:
     for file in package.files or ():
-        if not _NEVER_IMPORTED.match(str(file)):
+        if not _LEFT_OUT.search(str(file)):
             yield str(file), Path(file.locate())
 
 

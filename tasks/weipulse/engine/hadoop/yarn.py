@@ -70,24 +70,28 @@ def kill(applications: Sequence[str]) -> None:
 
 
 def _ask(*arguments: str) -> str:
+    # A kill must go through even if a second signal ends this process, or its group, meanwhile.
+    # So the client has its own session, and is not left to `subprocess.run`, which would end it.
+    client = subprocess.Popen(
+        ["hadoop", _CLIENT, "application", *_IMPATIENT, *arguments],
+        env=client_environment(),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+    )
     try:
-        finished = subprocess.run(
-            ["hadoop", _CLIENT, "application", *_IMPATIENT, *arguments],
-            env=client_environment(),
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=_TIME_LIMIT_SECONDS,
-            # A kill must go through even if this process's whole group is killed meanwhile.
-            start_new_session=True,
-        )
+        answer, complaints = client.communicate(timeout=_TIME_LIMIT_SECONDS)
     except subprocess.TimeoutExpired:
+        client.kill()
+        client.communicate()
         raise JobError(UNREACHABLE) from None
-    if finished.returncode:
-        cause = first_cause(finished.stderr.splitlines()) or finished.stdout.strip()
+    if client.returncode:
+        cause = first_cause(complaints.splitlines()) or answer.strip()
         raise JobError(f"YARN did not answer `application {' '.join(arguments)}`: {cause}")
-    return finished.stdout
+    return answer
 
 
 def first_cause(lines: Sequence[str]) -> str:

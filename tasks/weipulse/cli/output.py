@@ -6,6 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from weipulse.report.cells import SHARE_COLUMNS, cell_text
+
 if TYPE_CHECKING:
     import polars as pl
 
@@ -79,8 +81,8 @@ def _print_table(name: str, frame: "pl.DataFrame") -> None:
     for column, kind in shown.schema.items():
         justify: Any = "right" if kind.is_numeric() else "left"
         table.add_column(Text(_cell(column.replace("_", " "))), justify=justify, overflow="fold")
-    for row in shown.iter_rows():
-        table.add_row(*(Text(_cell(value)) for value in row))
+    for row in shown.iter_rows(named=True):
+        table.add_row(*(Text(_cell(value, column)) for column, value in row.items()))
     console = Console()
     if not console.is_terminal:
         console.width = 200
@@ -89,13 +91,15 @@ def _print_table(name: str, frame: "pl.DataFrame") -> None:
         print(f"First {_SHOWN_ROWS} of {frame.height:,} rows. --out FILE or --json gives them all.")
 
 
-def _cell(value: Any) -> str:
+def _cell(value: Any, column: str = "") -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
         return f"{value:,}"
+    if isinstance(value, float) and column in SHARE_COLUMNS:
+        return cell_text(value, column)
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     if isinstance(value, list | tuple):

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-_SHARES = {
+SHARE_COLUMNS = {
     "share",
     "relative",
     "support",
@@ -41,7 +41,7 @@ def cell_text(value: Any, column: str = "") -> str:
 def _fraction_text(value: float, column: str) -> str:
     if not math.isfinite(value):
         return "∞" if value > 0 else "–"
-    if column in _SHARES:
+    if column in SHARE_COLUMNS:
         return f"{value:.2%}" if 0 < value < 0.01 else f"{value:.1%}"
     return f"{value:.4f}" if column == "leverage" else f"{value:,.2f}"
 

@@ -35,8 +35,8 @@ def build(selection: Selection) -> View:
             selection, snapshot.partitions(EVENTS), nouns, HOW_TO_COLLECT
         )
     if len(found.unsure):
-        view.warnings.append(
-            f"Counts are only lower bounds for {counted(len(found.unsure), 'user')}, "
+        view.freshness += (
+            f" Counts are only lower bounds for {counted(len(found.unsure), 'user')}, "
             "who could rank higher."
         )
         explanation = "Their activity is unknown, which is not the same as none."
@@ -57,12 +57,14 @@ def _most_active(found: Ranking) -> Listing:
     users = found.users
     weighted = ["score"] if (users["score"] != users["total"]).any() else []
     counts = ["total", "posts", "reposts", "comments", *weighted]
+    change = ["change"] if users["change"].is_not_null().any() else []
     return Listing(
         "users",
         "Most active",
         users,
-        "Change is against the same number of days just before. Relative is to the first user.",
-        shown_columns=["rank", "change", "name", "uid", *counts, "relative", "coverage"],
+        "Relative is to the first user."
+        + " Change is against the same number of days just before." * len(change),
+        shown_columns=["rank", *change, "name", "uid", *counts, "relative", "coverage"],
         shown_rows=1000,
         bar="relative",
     )
@@ -75,6 +77,7 @@ def _most_noticed(found: Ranking) -> Listing:
         found.noticed,
         "Counted from the reposts and comments that are stored.",
         if_empty="No stored repost or comment names the user whom it answers.",
+        shown_columns=["rank", "name", "uid", "total", "reposts", "comments"],
         shown_rows=1000,
         bar="total",
         half_width=not found.unsure.is_empty(),

@@ -108,8 +108,8 @@ def _quality(model: dict[str, Any]) -> list[Listing]:
             "quality",
             "The classifier's quality",
             classes,
-            f"Measured on {quality['texts']:,} labelled texts that it was not trained on, "
-            "beside naive Bayes.",
+            f"Measured on {quality['texts']:,} labelled texts, each held out from the model that "
+            "classified it, beside naive Bayes.",
             shown_columns=["topic", "texts", "precision", "recall", "f1", "bayes_f1"],
             shown_rows=100,
             bar="f1",

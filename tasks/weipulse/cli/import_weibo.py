@@ -14,7 +14,7 @@ _LISTED_IN_JSON = 1000
 
 
 def command(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files or folders.")],
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH", help="Files or folders.")],
     group: Annotated[
         str | None, typer.Option(metavar="NAME", help="Add the imported users to this group.")
     ] = None,

@@ -16,6 +16,8 @@ from weipulse.tabular.sheet import Sheet, check_size, column_names, counted_from
 MAX_NESTING = 100
 _MOST_SHARED_BYTES = 1 << 14
 _NOT_BRACKETS = r'"(?:[^"\\]|\\.)*"|[^\[\]{}"]+'
+_STEPS = np.array([(code in b"[{") - (code in b"]}") for code in range(256)])
+_BLOCK = 1 << 16
 # A whole object, and then another line.
 _FIRST_OF_MANY = re.compile(rb"\s*\{[^\n]*\}\s*\n\s*\{")
 
@@ -89,10 +91,13 @@ def _check_nesting(texts: pl.Series, path: Path) -> None:
     """Parsers recurse, so depth is measured before any of them sees the text."""
     opened = texts.str.count_matches("[", literal=True) + texts.str.count_matches("{", literal=True)
     for brackets in texts.filter(opened > MAX_NESTING).str.replace_all(_NOT_BRACKETS, ""):
-        codes = np.frombuffer(brackets.encode(), np.uint8)
-        steps = np.isin(codes, list(b"[{")).view(np.int8) - np.isin(codes, list(b"]}"))
-        if steps.cumsum(dtype=np.int32).max(initial=0) > MAX_NESTING:
-            raise InputError(f"{path} nests JSON deeper than the limit of {MAX_NESTING} levels.")
+        depth = 0
+        for start in range(0, len(brackets), _BLOCK):
+            codes = np.frombuffer(brackets[start : start + _BLOCK].encode(), np.uint8)
+            depths = depth + _STEPS[codes].cumsum()
+            if depths.max() > MAX_NESTING:
+                raise InputError(f"{path} nests JSON deeper than the limit, {MAX_NESTING} levels.")
+            depth = depths[-1]
 
 
 def _flat_cells(lines: bytes, path: Path) -> pl.DataFrame:

@@ -1,4 +1,3 @@
-import gzip
 import io
 
 import polars as pl
@@ -13,10 +12,10 @@ BASKETS = [["牛奶", "bread"], ["牛奶"], ["tea", "bread", "牛奶"]]
 LONG = "1,牛奶\n1,bread\n2,牛奶\n3,tea\n3,bread\n3,牛奶\n"
 
 
-def read(folder, content, name="baskets.txt", **options):
+def read(folder, content, name="baskets.csv", **options):
     path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    (table,) = read_baskets(path, **options).inputs
+    (table,) = read_baskets(path, **options)[0].inputs
     return [sorted(basket) for basket in table["items"].to_pylist()]
 
 
@@ -28,7 +27,7 @@ def read(folder, content, name="baskets.txt", **options):
         "\ufeff牛奶, bread,\n牛奶,,\n,,\ntea, bread, 牛奶\n",
         '"牛奶";"bread"\n"牛奶"\n"tea";"bread";"牛奶"\n',
         "牛奶、bread\n牛奶\ntea、bread、牛奶\n".encode("gbk"),
-        gzip.compress("牛奶|bread\n牛奶\ntea|bread|牛奶\n".encode()),
+        "牛奶|bread\r牛奶\rtea|bread|牛奶\r".encode("utf-16"),
         "Item 1,Item 2,Item 3\n牛奶,bread,\n牛奶,,\ntea,bread,牛奶\n",
         "order_id,product\n" + LONG,
         "Sales in March\n\n订单号,商品名称\n" + LONG,
@@ -104,6 +103,6 @@ def test_any_text_gives_baskets_or_a_clear_error(tmp_path, content):
     try:
         baskets = read(tmp_path, content)
     except InputError as error:
-        assert "baskets.txt" in str(error)  # noqa: PT017
+        assert "baskets.csv" in str(error)  # noqa: PT017
     else:
         assert all(item for basket in baskets for item in basket)

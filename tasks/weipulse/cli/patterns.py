@@ -74,16 +74,21 @@ def mine(
     request = Request(support, min_count, kind, max_length, settings.max_itemsets, settings.groups)
     notes = [f"Only sets of up to {max_length} items are listed."] if max_length else []
     if file:
-        baskets = read_baskets(
+        baskets, layout = read_baskets(
             file, separator=separator, id_column=id_column, item_column=item_column
         )
+        source = {"read_as": layout}
     else:
         window, site = workspace.window(since, until), sessions.choose_site(workspace, site)
         files = workspace.store.snapshot().files(TRANSACTIONS, window, site=site)
-        baskets = sessions.as_baskets(files)
+        baskets, source = sessions.as_baskets(files), {"site": site, "window": str(window)}
         notes += sessions.window_notes(window, has_sessions=bool(files))
     mined = mining.mine(workspace.runner, baskets, request, workspace.settings.threads)
-    facts = {"transactions": mined.transactions, "min_count": mined.min_count, "kind": kind}
+    facts = source | {
+        "transactions": mined.transactions,
+        "min_count": mined.min_count,
+        "kind": kind,
+    }
     show(facts, {"itemsets": mined.itemsets}, as_json=as_json, out=out, notes=mined.notes + notes)
 
 

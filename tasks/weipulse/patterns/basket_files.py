@@ -4,14 +4,15 @@ import re
 from pathlib import Path
 
 import polars as pl
+import pyarrow as pa
 
 from weipulse.errors import InputError
+from weipulse.patterns.basket_rows import ROWS_SNIFFED, find_separator, read_rows, split_lines
 from weipulse.patterns.baskets import Baskets
-from weipulse.tabular.read import LINE, read_table
+from weipulse.patterns.inputs import as_item_lists
+from weipulse.tabular.read import LINE
 
-_SEPARATORS = ("\t", ",", ";", "|", "，", "；", "、")
-_NO_SEPARATOR = "\x1f"
-_ROWS_SNIFFED, _ROWS_ABOVE_HEADER = 2000, 10
+_ROWS_ABOVE_HEADER = 10
 _ID_SUFFIX = r"(?:id|no|number|code|name|编号|号|名称|名)?"
 # In order of preference, since a table of orders may name the customer too.
 _ID_NAMES = (
@@ -24,7 +25,7 @@ _ITEM_NAMES = (
     "(?:item|product)?description",
 )
 _NUMBERED_ITEM = re.compile(r"(?:items?|products?|basket|商品)\d*")
-_JSON_LIST = re.compile(r'\[[\s\[]*(?:["\d]|$)')
+_SEPARATOR_NAMES = {" ": "space", "\t": "tab"}
 _YES, _NO = ("1", "1.0", "true"), ("0", "0.0", "false", "")
 
 
@@ -34,87 +35,48 @@ def read_baskets(
     separator: str | None = None,
     id_column: str | None = None,
     item_column: str | None = None,
-) -> Baskets:
-    """With `separator` alone, each line is a basket. Columns go by name, or by number from 1."""
+) -> tuple[Baskets, str]:
+    """The baskets, and in words how the file was understood.
+
+    With `separator` alone, each line is a basket. Columns go by name, or by number from 1.
+    """
     if (id_column is None) != (item_column is None):
         raise InputError("A long table needs both --id and --item.")
-    separator = {"space": " ", "tab": "\t", "\\t": "\t"}.get(separator or "", separator)
-    rows, used = _read_rows(path, separator)
+    given = {name: mark for mark, name in _SEPARATOR_NAMES.items()}.get(separator or "", separator)
+    rows, used = read_rows(path, given)
     if rows.is_empty():
         raise InputError(f"{path} holds no baskets. Put one on each line, such as: milk,bread")
     if id_column and item_column:
         return _from_long_table(path, *_chosen_columns(path, rows, id_column, item_column))
-    if separator is None:
+    if not separator:
         if header := _find_header(rows):
             return _from_long_table(path, *header)
         if _is_one_hot(rows):
-            return _from_one_hot(rows)
+            return _from_one_hot(rows), "a one-hot table"
         if used != " " and _could_be_long_table(rows):
             raise InputError(
                 f"{path}, line {rows[LINE][0]}: each row could be a basket of two items, or an id "
-                f"and an item. Add --separator '{used or ','}' for baskets, or --id 1 --item 2."
+                f"and an item. Add --separator {_name_of(used or ',')} for baskets, or else "
+                "--id 1 --item 2."
             )
-    if all(_NUMBERED_ITEM.fullmatch(_plain(name)) for name in _first_names(rows)) and (
-        not rows["cells"][1:].explode(empty_as_null=True).is_in(_first_names(rows)).any()
-    ):
-        rows = rows[1:]
-    return _as_baskets(rows.select(id=LINE, items="cells"), "line")
+    rows = rows[1:] if _has_numbered_header(rows) else rows
+    layout = "a basket a row" + (f", split at {_name_of(used)}" if used else "")
+    return _as_baskets(rows.select(id=LINE, items="cells"), "line"), layout
 
 
-def _read_rows(path: Path, separator: str | None) -> tuple[pl.DataFrame, str | None]:
-    """Each row's `cells` and line, with a header that the format keeps apart as row 0."""
-    table = read_table(path, header=False, separator=_NO_SEPARATOR)
-    cells = table.drop(LINE)
-    if lists := [name for name, kind in cells.schema.items() if kind.is_nested()]:
-        return table.select(LINE, cells=lists[0]), " "
-    if not cells.width:
-        return table, None
-    if not cells.columns[0].startswith("column_"):
-        header = pl.DataFrame({LINE: [0], "cells": [cells.columns]})
-        return pl.concat([header, table.select(LINE, cells=pl.concat_list(cells.columns))]), None
-    if cells.width > 1:
-        return table.select(LINE, cells=pl.concat_list(cells.columns)), None
-    lines = cells.to_series()
-    if separator is None and _JSON_LIST.match(lines[0]) and (lists := _json_lists(lines)):
-        return pl.DataFrame({"cells": lists}, {"cells": pl.List(pl.String)}).with_row_index(
-            LINE, 1
-        ), " "
-    separator = separator or _sniff(lines)
-    if separator in _SEPARATORS[:4] and _has_quotes_or_tabs(lines, separator):
-        table = read_table(path, header=False, separator=separator)
-        return table.select(LINE, cells=pl.concat_list(pl.exclude(LINE))), separator
-    rows = table.select(LINE, cells=_split(lines, separator))
-    return rows.filter(pl.col("cells").list.eval(pl.element() != "").list.any()), separator
+def _name_of(separator: str) -> str:
+    return _SEPARATOR_NAMES.get(separator, repr(separator))
 
 
-def _json_lists(lines: pl.Series) -> list[list[str]] | None:
-    """A JSON list of baskets, or one basket on each line; None if it only begins like that."""
-    is_one_list = lines[0].replace(" ", "").startswith("[[") or lines[0] == "["
-    text = "".join(lines) if is_one_list else f"[{','.join(lines)}]"
-    try:
-        return pl.Series([text]).str.json_decode(pl.List(pl.List(pl.String)))[0].to_list()
-    except pl.exceptions.PolarsError:
-        return None
+def _has_numbered_header(rows: pl.DataFrame) -> bool:
+    """Such as `Item 1, Item 2`, unless those are the items."""
+    names = _first_names(rows)
+    is_numbered = bool(names) and all(_NUMBERED_ITEM.fullmatch(_plain(name)) for name in names)
+    return is_numbered and not _every_cell(rows["cells"][1:]).is_in(names).any()
 
 
-def _has_quotes_or_tabs(lines: pl.Series, separator: str) -> bool:
-    """Splitting lines would miss quoted cells, and a leading tab that was trimmed."""
-    return separator == "\t" or lines.str.contains('"', literal=True).any()
-
-
-def _sniff(lines: pl.Series) -> str:
-    """Spaces separate items only where nothing else does: "whole milk" is one item."""
-    sample = lines.head(_ROWS_SNIFFED).str
-    holding = {mark: sample.contains(mark, literal=True).sum() for mark in _SEPARATORS}
-    best = max(_SEPARATORS, key=holding.__getitem__)
-    return best if 3 * holding[best] > sample.contains(r"\s").sum() - holding["\t"] else " "
-
-
-def _split(lines: pl.Series, separator: str) -> pl.Series:
-    if separator == " ":
-        has_other_spaces = lines.str.contains(r"[^\S ]").any()
-        return (lines.str.replace_all(r"\s+", " ") if has_other_spaces else lines).str.split(" ")
-    return lines.str.split(separator).list.eval(pl.element().str.strip_chars())
+def _every_cell(rows: pl.Series) -> pl.Series:
+    return rows.explode(empty_as_null=False)
 
 
 def _plain(name: str | None) -> str:
@@ -122,7 +84,7 @@ def _plain(name: str | None) -> str:
 
 
 def _first_names(rows: pl.DataFrame) -> list[str]:
-    return [name for name in rows["cells"][0] if name]
+    return [name for name in rows["cells"].fill_null([])[0] if name]
 
 
 def _find_header(rows: pl.DataFrame) -> tuple[pl.DataFrame, int, int] | None:
@@ -140,7 +102,7 @@ def _find_header(rows: pl.DataFrame) -> tuple[pl.DataFrame, int, int] | None:
 
 def _is_header(rows: pl.DataFrame, row: int, id_at: int, item_at: int) -> bool:
     """A basket of `user` and `page` would have its items elsewhere too, and rows of any length."""
-    header, below = rows["cells"][row], rows["cells"].slice(row + 1, _ROWS_SNIFFED)
+    header, below = rows["cells"][row], rows["cells"].slice(row + 1, ROWS_SNIFFED)
     others = below.filter(below.list.get(id_at, null_on_oob=True).ne_missing(header[id_at]))
     return not others.list.contains(header[item_at]).any() and bool(len(others))
 
@@ -161,7 +123,9 @@ def _chosen_columns(
     )
 
 
-def _from_long_table(path: Path, rows: pl.DataFrame, id_at: int, item_at: int) -> Baskets:
+def _from_long_table(
+    path: Path, rows: pl.DataFrame, id_at: int, item_at: int
+) -> tuple[Baskets, str]:
     ids, items = (
         pl.col("cells").list.get(at, null_on_oob=True).replace("", None) for at in (id_at, item_at)
     )
@@ -171,16 +135,19 @@ def _from_long_table(path: Path, rows: pl.DataFrame, id_at: int, item_at: int) -
     if pairs["items"].null_count() == len(pairs):
         raise InputError(f"{path} has no items in column {item_at + 1}.")
     pairs = pairs.drop_nulls("id")
+    layout = f"ids in column {id_at + 1} and items in column {item_at + 1}"
     if pairs["id"].is_unique().all():
         # With one row for each id, a cell lists the whole basket.
         cells = pairs["items"].fill_null("")
-        return _as_baskets(pairs.select("id", items=_split(cells, _sniff(cells))), "basket")
-    return _as_baskets(pairs.group_by("id", maintain_order=True).agg("items"), "basket")
+        return _as_baskets(
+            pairs.select("id", items=split_lines(cells, find_separator(cells))), "basket"
+        ), layout
+    return _as_baskets(pairs.group_by("id", maintain_order=True).agg("items"), "basket"), layout
 
 
 def _is_one_hot(rows: pl.DataFrame) -> bool:
     def are_flags(cells: pl.Series) -> bool:
-        values = cells.explode(empty_as_null=True).str.to_lowercase()
+        values = _every_cell(cells).str.to_lowercase()
         return len(values) > 1 and values.is_in([*_YES, *_NO]).all()
 
     header, below = rows["cells"][:1], rows["cells"][1:]
@@ -216,5 +183,6 @@ def _could_be_long_table(rows: pl.DataFrame) -> bool:
 
 
 def _as_baskets(baskets: pl.DataFrame, noun: str) -> Baskets:
-    items = pl.col("items").fill_null([]).list.filter(pl.element() != "")
-    return Baskets([baskets.with_columns(items).to_arrow()], id_column="id", noun=noun)
+    items = as_item_lists(baskets["items"].list.filter(pl.element() != ""))
+    table = pa.Table.from_arrays([baskets["id"].to_arrow(), items], ["id", "items"])
+    return Baskets([table], id_column="id", noun=noun)

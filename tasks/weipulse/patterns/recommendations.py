@@ -58,11 +58,13 @@ def _completions(itemsets: pl.DataFrame, length: int, missing: int) -> pl.LazyFr
 def recommend(table: pl.DataFrame, pages: Sequence[str], top: int) -> pl.DataFrame:
     """The best `top` pages with their `score`, the pages that they follow from, and the `basis`."""
     visited = pl.lit(pl.Series([*pages, *map(as_logged, pages)], dtype=pl.String)).implode()
-    is_pattern = pl.col("seen").list.len() > 0
+    seen = pl.col("seen").list
+    is_pattern = seen.len() > 0
     return (
-        table.lazy()
-        .filter(pl.col("seen").list.eval(pl.element().is_in(visited)).list.all())
-        .filter(~pl.col("page").is_in(visited))
+        # Testing one page first leaves few rows for the slower test of all.
+        table.filter(seen.last().is_in(visited) | ~is_pattern)
+        .lazy()
+        .filter(~pl.col("page").is_in(visited), seen.eval(pl.element().is_in(visited)).list.all())
         .sort(is_pattern, "score", "count", descending=True, maintain_order=True)
         .unique("page", keep="first", maintain_order=True)
         .head(top)

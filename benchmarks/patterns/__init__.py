@@ -1,0 +1,22 @@
+"""Mining is timed from each tool's natural input in memory to all itemsets with their items and
+counts in memory: lists of lists for weipulse and pyfim, a CSR matrix for rusket, a one-hot frame
+for mlxtend, a cached DataFrame for Spark MLlib on `local[2]`. The peer shown is the fastest of
+pyfim's `fpgrowth`, pyfim's `eclat` and rusket's `fpgrowth`, each the best of 2 runs after a
+warm-up; weipulse is the best of 5. All must find the same itemsets. The miner was tuned on each
+set's first count only. mlxtend and Spark run once, in a child process with 8 GB, and are stopped
+at 12 s a set; a ratio to a stopped run is a lower bound. Memory is the peak of the whole command.
+Hit rates hide one page of each msweb test user who has two or more.
+"""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Figure, Race
+
+
+def run(quick: bool) -> Iterator[Race | Figure]:
+    # Imported here, so that tests can use `quality` where the peers are not installed.
+    from benchmarks.patterns import mining, quality, scale
+
+    yield from mining.run(quick)
+    yield from scale.run(quick)
+    yield from quality.run(quick)

@@ -1,6 +1,7 @@
 """Run each job as one MapReduce application on YARN."""
 
 import logging
+import math
 import secrets
 import signal
 import sys
@@ -15,8 +16,7 @@ from weipulse.engine.hadoop import planning, results, shipping, yarn
 from weipulse.engine.hadoop.application import Application
 from weipulse.engine.hadoop.failures import Failures
 from weipulse.engine.hadoop.folders import WorkingFolder, short_hash
-from weipulse.engine.hadoop.installation import find_installation
-from weipulse.engine.hadoop.pydoop_build import require_pydoop
+from weipulse.engine.hadoop.installation import activate
 from weipulse.engine.hadoop.staging import JobFolder, Plan, stage
 from weipulse.engine.hadoop.uploads import Uploads
 from weipulse.engine.job import Job
@@ -82,8 +82,7 @@ class HadoopRunner:
 
     @cached_property
     def _working(self) -> WorkingFolder:
-        find_installation(self._settings.home).activate()
-        require_pydoop()
+        activate(self._settings)
         return WorkingFolder(self._settings.hadoop.folder)
 
     @cached_property
@@ -99,9 +98,7 @@ class HadoopRunner:
         hadoop = self._settings.hadoop
         self._check()
         measured = measure(inputs)
-        split_bytes = (
-            int(hadoop.split_mb * (1 << 20)) if getattr(hadoop, "split_mb", None) else None
-        )
+        split_bytes = math.ceil(hadoop.split_mb * (1 << 20)) if hadoop.split_mb else None
         tasks = planning.plan_tasks(job, measured, split_bytes)
         size = sum(size for _, size in measured)
         pieces = [piece for piece, _ in measured + measure(job.side_data)]

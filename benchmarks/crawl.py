@@ -4,7 +4,8 @@ range of real uids (1.0 to 9.2 billion). rbloom is sized for 100 million ids at 
 0.01%, which takes about the same memory, and does the same job: look up, then add. Each side gets
 its ids as it likes them best (an array, a list), made outside the timing, and runs once in a
 process of its own. Memory is the growth of that process. A crawl adds 20 ids a page, so that is
-timed too; at that size neither filter matters beside the pause between requests.
+timed too; at that size neither filter matters beside the pause between requests. A filter that
+grows in such small steps keeps spare room, and takes more memory than one fed large batches.
 
 The last rows crawl the demo site on loopback with no pause, and show the crawler's own cost.
 """

@@ -67,7 +67,7 @@ def test_a_crawl_sleeps_through_a_spent_budget(scene, clock, caplog):
     scene.weibo["account_budget"] = 25
     assert scene.crawl()["status"] == "complete"
     assert shortest_period_of(25, [request.time for request in scene.site.requests]) >= 3600
-    assert "budget is spent until" in caplog.text
+    assert "budget is spent for 60 min" in caplog.text
 
 
 @pytest.mark.parametrize("budget", [5, 25])

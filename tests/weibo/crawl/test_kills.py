@@ -6,6 +6,7 @@ import random
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 
 import pytest
@@ -14,7 +15,7 @@ from tests.weibo.crawl.support import LOGIN_CHECKS
 from weipulse.demo.site import FAULTS
 from weipulse.store.weibo_tables import COVERAGE
 
-BUDGET, PERIOD = 200, 1.0
+BUDGET, PERIOD = 60, 1.0
 
 
 class Saboteur:
@@ -60,7 +61,7 @@ def test_kills_lose_nothing_and_cost_at_most_a_page_each(stage, users, kills):
         with subprocess.Popen(command, env=environment) as crawler:
             while not saboteur.is_time.wait(0.2):
                 assert crawler.poll() is None
-            threading.Event().wait(chance.uniform(0, 0.004))
+            time.sleep(chance.uniform(0, 0.004))
             crawler.kill()
         saboteur.is_time.clear()
     finished = subprocess.run(command, env=environment, capture_output=True, check=True)
@@ -75,16 +76,6 @@ def test_kills_lose_nothing_and_cost_at_most_a_page_each(stage, users, kills):
     assert sum(saboteur.served.values()) - len(saboteur.served) <= kills
     times = sorted(request.time for request in scene.site.requests)
     assert min(b - a for a, b in zip(times, times[BUDGET:], strict=False)) >= PERIOD
-    print(
-        len(times),
-        "requests,",
-        len(saboteur.failed),
-        "faults,",
-        sum(saboteur.served.values()) - len(saboteur.served),
-        "again",
-        len(scene.stored_events()),
-        "events",
-    )
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ def test_it_acts_as_a_set_across_saves(batches):
 
 
 def test_large_batches_are_exact_too():
-    first, second = np.random.default_rng(0).integers(2**26 - 10**5, 2**26 + 10**5, (2, 50_000))
+    first, second = np.random.default_rng(0).integers(2**26 - 10**5, 2**26 + 10**5, (2, 100_000))
     seen = SeenIds()
     assert list(seen.add_new([2**64 - 1] * 20_000)) == [2**64 - 1]
     seen.add_new(first)

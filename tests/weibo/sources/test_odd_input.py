@@ -75,7 +75,7 @@ def test_a_proxy_that_cannot_be_used_is_named(monkeypatch):
         ('开头 ...<a href="/status/1">全文</a>', "开头"),
         ("半个\ud83d", "半个"),
         ("1 < 2", "1 < 2"),
-        ("a</div>b</html>c", "abc"),
+        ("a</div>b</span>c", "abc"),
     ],
 )
 def test_html_becomes_plain_text(markup, text):
@@ -83,7 +83,7 @@ def test_html_becomes_plain_text(markup, text):
 
 
 def test_a_post_that_quotes_a_failure_is_not_one():
-    body = '<div class="c" id="M_J5cVGuUNq"><div>系统繁忙 不存在<span class="ct">刚刚</span></div></div>'
+    body = '<div class="c" id="M_J5cVGuUNq"><div>系统繁忙<span class="ct">刚刚</span>'
     assert len(answering("html", body.encode()).timeline(1, SPAN, {}).events) == 1
 
 

@@ -36,7 +36,7 @@ def user(view: View, person: Person, dialect: Dialect) -> dict[str, Any]:
 def post(view: View, entry: Entry, dialect: Dialect) -> dict[str, Any]:
     if entry.is_deleted:
         return {"id": entry.id, "created_at": "", "text": DELETED, "deleted": "1", "user": None}
-    fields = _entry(entry, dialect, entry.text[:SHORT_TEXT]) | {
+    fields: dict[str, Any] = _entry(entry, dialect, entry.text[:SHORT_TEXT]) | {
         "bid" if dialect == "mobile" else "mblogid": bid_from_id(entry.id),
         "isLongText": len(entry.text) > SHORT_TEXT,
         "isAd": entry.id % 7 == 0,

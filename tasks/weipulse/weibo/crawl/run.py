@@ -5,8 +5,7 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import date, datetime
-from zoneinfo import ZoneInfo
+from datetime import date
 
 import polars as pl
 from pydantic import SecretStr
@@ -179,10 +178,8 @@ class Run:
             raise WaitError(resume_at)
         if resume_at - time.time() > _LONG_WAIT_SECONDS:
             self._publish(_NOT_READ_YET)
-            clock = datetime.fromtimestamp(resume_at, ZoneInfo(self._ws.store.zone))
-            log.warning(
-                "The request budget is spent until %s. Ctrl-C loses nothing.", f"{clock:%H:%M %Z}"
-            )
+            minutes = (resume_at - time.time()) / 60
+            log.warning("The request budget is spent for %.0f min. Ctrl-C loses nothing.", minutes)
 
     def _complete_days(self, days: Days) -> dict[int, list[date]]:
         coverage = self._ws.store.snapshot().read(COVERAGE, days.window, ["uid", "day", "status"])

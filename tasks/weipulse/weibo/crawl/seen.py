@@ -11,7 +11,8 @@ from pyroaring import BitMap64
 # One bitmap grown in place takes twice the memory: its blocks keep spare room, and leave holes
 # where they move. A segment is small enough to be built anew, at its exact size.
 _SEGMENT_BITS = 26
-_WORTH_REBUILDING = 1 << 14
+_WORTH_REBUILDING = 1 << 15
+_LARGE_BATCH = 1 << 14
 
 
 class SeenIds:
@@ -33,7 +34,7 @@ class SeenIds:
 
     def add_new(self, ids: Collection[int] | np.ndarray) -> Sequence[int]:
         """Remember the ids, and give those that were not known yet, in rising order."""
-        if len(ids) >= _WORTH_REBUILDING:
+        if len(ids) >= _LARGE_BATCH:
             return self._add_many(ids)
         new = []
         for id_ in sorted(map(int, ids)):
@@ -46,9 +47,14 @@ class SeenIds:
     def _add_many(self, ids: Collection[int] | np.ndarray) -> Sequence[int]:
         new = array("Q")
         for key, batch in _by_segment(ids):
-            unknown = batch - self._segments[key]
-            new += unknown.to_array()
-            self._segments[key] = self._segments[key] | unknown
+            known = self._segments[key]
+            unknown = batch - known
+            unknown_ids = unknown.to_array()
+            new += unknown_ids
+            if len(known) + len(unknown) < _WORTH_REBUILDING:
+                known.update(unknown_ids)
+            else:
+                self._segments[key] = known | unknown
         return new
 
     def discard(self, id_: int) -> None:

@@ -60,12 +60,13 @@ def comments_page(comments: Iterable[Object], post: Event, *, html: bool = True)
 def reposts_page(reposts: Iterable[Object], post: Event, *, html: bool = True) -> Page:
     """A repost points at the start of its chain, as it does in its author's timeline."""
     is_original = post.kind == Kind.POST
-    original = {
-        "kind": Kind.REPOST,
-        "target_id": post.id if is_original else post.target_id,
-        "target_uid": post.uid if is_original else post.target_uid,
-    }
-    return _events_page(reposts, lambda repost: read_post(repost, html=html)._replace(**original))
+    id_, uid = (post.id, post.uid) if is_original else (post.target_id, post.target_uid)
+
+    def read_repost(repost: Object) -> Event:
+        event = read_post(repost, html=html)
+        return event._replace(kind=Kind.REPOST, target_id=id_, target_uid=uid)
+
+    return _events_page(reposts, read_repost)
 
 
 def read_post(post: Object, *, html: bool = True) -> Event:

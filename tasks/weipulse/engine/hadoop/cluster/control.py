@@ -16,7 +16,13 @@ from weipulse import progress
 from weipulse.engine.hadoop import pydoop_build, toolchain
 from weipulse.engine.hadoop.cluster import distribution
 from weipulse.engine.hadoop.cluster.configuration import write_configuration
-from weipulse.engine.hadoop.cluster.daemons import MASTER_ROLES, WORKER_ROLES, Daemon, end
+from weipulse.engine.hadoop.cluster.daemons import (
+    MASTER_ROLES,
+    STOP_SECONDS,
+    WORKER_ROLES,
+    Daemon,
+    end,
+)
 from weipulse.engine.hadoop.cluster.plan import Plan, Port, free_first_port, taken_ports
 from weipulse.engine.hadoop.installation import Installation, find_java
 from weipulse.engine.threads import available_cores
@@ -24,7 +30,6 @@ from weipulse.errors import InputError, PermanentError, WeipulseError
 
 _FORMAT = 1
 _START_SECONDS = 240
-_STOP_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -41,8 +46,8 @@ class Cluster:
         task_memory_mb: int = 2048,
     ) -> None:
         """Start what is not running. Options left None stay as they were the last time."""
-        home = self._prepare()
-        with FileLock(self.folder / "lock"):
+        home = self.prepare()
+        with self.lock:
             old = self._saved_plan()
             workers = workers or (old.workers if old else 1)
             if old and workers == old.workers:
@@ -59,29 +64,29 @@ class Cluster:
                     f"some. To start again with nothing, run `weipulse cluster down` and delete "
                     f"{self.folder}."
                 )
-            running = any(daemon.process() for daemon in self.daemons)
+            running = self.is_running
             if running and plan != old:
                 raise InputError(
                     "The cluster is running with other options or container memory. "
                     "Run `weipulse cluster down` first; its data is kept."
                 )
             if not running:
-                self._configure(self._on_free_ports(plan, chosen=port is not None), home)
+                self.configure(self._on_free_ports(plan, chosen=port is not None), home)
             pydoop_build.install_pydoop(self.installation)
             try:
                 self.start(*(daemon.name for daemon in self.daemons))
             except BaseException:
                 if not running:
-                    end(self.daemons, _STOP_SECONDS)
+                    end(self.daemons, STOP_SECONDS)
                 raise
 
     def down(self) -> int:
         """Stop everything and keep the data. Gives the number of daemons that were running."""
         if not self._saved_plan():
             return 0
-        with FileLock(self.folder / "lock"):
+        with self.lock:
             running = sum(bool(daemon.process()) for daemon in self.daemons)
-            end(self.daemons, _STOP_SECONDS)
+            end(self.daemons, STOP_SECONDS)
         return running
 
     def start(self, *names: str) -> None:
@@ -91,6 +96,10 @@ class Cluster:
             for daemon in starting:
                 daemon.start(self.plan, self.installation)
             self._wait_until_ready(starting)
+
+    def stop(self, *names: str) -> None:
+        """Shut daemons down in good order, so that YARN knows at once."""
+        end([self.daemon(name) for name in names], grace_seconds=20)
 
     def kill(self, *names: str) -> None:
         """End daemons as a power cut would. A NodeManager's containers die with it."""
@@ -112,6 +121,14 @@ class Cluster:
                 "stopped": [name for name, running in alive.items() if not running],
             }
         return facts
+
+    @property
+    def is_running(self) -> bool:
+        return any(daemon.process() for daemon in self.daemons)
+
+    @property
+    def lock(self) -> FileLock:
+        return FileLock(self.folder / "lock")
 
     @property
     def plan(self) -> Plan:
@@ -143,13 +160,13 @@ class Cluster:
             return []
         numbers = range(1, plan.workers + 1)
         workers = [f"{role}-{number}" for number in numbers for role in WORKER_ROLES]
-        # The NameNode may need formatting, which the ResourceManager need not wait for.
-        return [Daemon(self.folder, name) for name in (*reversed(MASTER_ROLES), *workers)]
+        return [Daemon(self.folder, name) for name in (*MASTER_ROLES, *workers)]
 
     def daemon(self, name: str) -> Daemon:
         return {daemon.name: daemon for daemon in self.daemons}[name]
 
-    def _prepare(self) -> Path:
+    def prepare(self) -> Path:
+        """Check the machine, make the folder, and give the home of the fetched Hadoop."""
         for path in (self.folder, distribution.hadoop_home()):
             if awkward := re.search(r"""[\s:,;$'"%*?#\\]""", str(path)):
                 raise InputError(
@@ -169,10 +186,12 @@ class Cluster:
             raise InputError(f"Port {taken[0]} is in use. Choose another --port, or leave it out.")
         return replace(plan, port=free_first_port()) if taken else plan
 
-    def _configure(self, plan: Plan, hadoop_home: Path) -> None:
+    def configure(self, plan: Plan, hadoop_home: Path) -> None:
         (self.folder / "tmp").mkdir(exist_ok=True)
-        (self.folder / "hadoop").unlink(missing_ok=True)
-        (self.folder / "hadoop").symlink_to(hadoop_home)
+        link = self.folder / "hadoop"
+        if link.resolve() != hadoop_home.resolve():
+            link.unlink(missing_ok=True)
+            link.symlink_to(hadoop_home)
         write_configuration(self.folder, plan, hadoop_home)
         draft = self.folder / "plan.draft"
         draft.write_text(json.dumps({"format": _FORMAT, **asdict(plan)}))
@@ -192,10 +211,7 @@ class Cluster:
         while True:
             awaited = self._awaited()
             for daemon in started:
-                if not daemon.process():
-                    raise WeipulseError(
-                        f"The {daemon.name} stopped. {daemon.log} ends:\n{daemon.last_words()}"
-                    )
+                daemon.require_running()
             if not awaited:
                 return
             if time.monotonic() > deadline:

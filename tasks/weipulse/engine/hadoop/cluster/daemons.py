@@ -1,7 +1,6 @@
 """Start, find and stop the Java processes of a cluster."""
 
 import contextlib
-import json
 import os
 import shutil
 import subprocess
@@ -17,8 +16,11 @@ from weipulse.engine.hadoop.cluster.configuration import QUICK_JVM, listening_ho
 from weipulse.engine.hadoop.cluster.distribution import LOOPBACK_LIBRARY
 from weipulse.engine.hadoop.cluster.plan import Plan
 from weipulse.engine.hadoop.installation import Installation
+from weipulse.errors import WeipulseError
 
-MASTER_ROLES = ("namenode", "resourcemanager")
+STOP_SECONDS = 3
+# The NameNode may need formatting, which the ResourceManager need not wait for.
+MASTER_ROLES = ("resourcemanager", "namenode")
 WORKER_ROLES = ("datanode", "nodemanager")
 _CLASSES = {
     "namenode": "org.apache.hadoop.hdfs.server.namenode.NameNode",
@@ -54,7 +56,7 @@ class Daemon:
     def process(self) -> psutil.Process | None:
         """The recorded process, unless it has ended or its id now belongs to another."""
         try:
-            process = psutil.Process(json.loads(self._record.read_text())["pid"])
+            process = psutil.Process(int(self._record.read_text()))
             return process if self._log_option in process.cmdline() else None
         except (FileNotFoundError, ValueError, psutil.Error):
             return None
@@ -67,7 +69,7 @@ class Daemon:
         command = self._java(hadoop)
         environment = _environment(plan, hadoop)
         if self.role == "namenode" and not (self.folder / "current" / "VERSION").exists():
-            # Without VERSION, this is what an interrupted format left. It is written last.
+            # With no edits either, there is at most what an interrupted format left.
             if not any(self.folder.glob("current/edits*")):
                 shutil.rmtree(self.folder, ignore_errors=True)
             formatting = [*command, "-format", "-nonInteractive"]
@@ -82,12 +84,17 @@ class Daemon:
                 stderr=output,
                 start_new_session=True,
             )
-        self._record.write_text(json.dumps({"pid": started.pid}))
+        self._record.write_text(str(started.pid))
 
-    def last_words(self) -> str:
+    def require_running(self) -> None:
+        if not self.process():
+            raise WeipulseError(f"The {self.name} stopped. {self.log} ends:\n{self._last_words()}")
+
+    def _last_words(self) -> str:
         files = [self.log, self.log.with_suffix(".out")]
         texts = [file.read_text(errors="replace") for file in files if file.exists()]
-        return toolchain.last_lines("\n".join(texts))
+        lines = "\n".join(texts).splitlines()
+        return toolchain.last_lines("\n".join(line for line in lines if " INFO " not in line))
 
     @property
     def _log_option(self) -> str:

@@ -5,7 +5,7 @@ import socket
 from dataclasses import dataclass
 from enum import IntEnum
 
-from weipulse.errors import WeipulseError
+from weipulse.errors import InputError, WeipulseError
 
 LOOPBACK = "127.0.0.1"
 MAX_WORKERS = 16
@@ -36,6 +36,10 @@ class Plan:
     tasks_per_worker: int
     task_memory_mb: int
     master: str = LOOPBACK
+
+    def __post_init__(self) -> None:
+        if self.workers > MAX_WORKERS:
+            raise InputError(f"One machine can hold {MAX_WORKERS} workers, not {self.workers}.")
 
     @property
     def on_loopback(self) -> bool:

@@ -59,7 +59,7 @@ def test_bad_input_exits_2_with_one_line(cli, shop, arguments):
 def test_results_are_reused_until_the_sessions_or_the_options_change(cli, shop):
     first = cli("rules", "--json").json
     version = shop.store.snapshot().version
-    assert cli("links", "--json").json["links"][0]["target"] == "/docs/guide"
+    assert cli("links", "--json").json["links"][0]["target"] == "/shop/prices"
     assert shop.store.snapshot().version == version
 
     stricter = cli("rules", "--min-confidence", "90%", "--json").json["rules"]

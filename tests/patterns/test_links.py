@@ -1,7 +1,9 @@
 import polars as pl
+import pyarrow as pa
 
 from tests.patterns.support import SHOP, SHOP_STEPS
 from weipulse import frequent_itemsets
+from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.links import listed_links, suggest_links
 from weipulse.store.weblog_tables import STEPS
 
@@ -11,13 +13,21 @@ PRICES, GUIDE = "/shop/prices", "/docs/guide"
 def suggested(steps, sessions=SHOP, known=None):
     moves = pl.DataFrame(steps, STEPS.schema, orient="row")
     itemsets = frequent_itemsets(sessions, min_count=3)
-    return suggest_links(itemsets, len(sessions), moves, listed_links(known))
+    baskets = Baskets([pa.table({"items": sessions})])
+    return suggest_links(baskets, itemsets, len(sessions), moves, listed_links(known))
 
 
 def test_the_evidence_has_direct_moves_and_the_usual_detour():
-    detours = [(PRICES, "/", 9, 9), ("/", GUIDE, 7, 7), (PRICES, "/x", 30, 30), ("/x", GUIDE, 1, 1)]
-    typed = [(PRICES, GUIDE, 2, 0), (PRICES, GUIDE, 1, 0)]
-    assert suggested(SHOP_STEPS + detours + typed).rows() == [(PRICES, GUIDE, 20, 1.0, 4.0, 3, "/")]
+    rare_detour = [(GUIDE, "/x", 30, 30), ("/x", PRICES, 1, 1)]
+    typed = [(GUIDE, PRICES, 2, 0), (GUIDE, PRICES, 1, 0)]
+    found = suggested(SHOP_STEPS + rare_detour + typed)
+    assert found.rows() == [(GUIDE, PRICES, 20, 20, 0.8, 4.0, 3, "/")]
+
+
+def test_a_suggestion_points_the_way_that_most_visitors_go():
+    sessions = [["/z", "/a"]] * 30 + [["/a", "/z"]] * 20 + [["/c", "/b"], ["/b", "/c"]] * 10
+    found = suggested([], sessions + [["/"]] * 900).select("source", "target", "followed")
+    assert found.rows() == [("/z", "/a", 30), ("/b", "/c", 10)]
 
 
 def test_a_link_seen_either_way_rules_a_pair_out():

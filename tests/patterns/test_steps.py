@@ -1,4 +1,5 @@
 import json
+import random
 import subprocess
 import sys
 from pathlib import Path
@@ -48,7 +49,7 @@ def test_a_run_publishes_the_window_under_its_last_day(shop):
     ]
     best = found.rules().row(0, named=True)
     assert (best["count"], best["confidence"], best["lift"], best["leverage"]) == (20, 1, 5, 0.16)
-    assert found.links().rows() == [("/shop/prices", "/docs/guide", 20, 1.0, 4.0, 0, None)]
+    assert found.links().rows() == [("/docs/guide", "/shop/prices", 20, 20, 0.8, 4.0, 0, "/")]
     assert found.sections().row(0) == ("/shop", "/docs", 20, 1.0, 4.0)
     assert not list(Path(shop.store.root, "_scratch").iterdir())
 
@@ -109,6 +110,17 @@ def test_a_crawler_that_returns_daily_leaves_the_rules_as_they_were(shop):
     assert found.rules().equals(expected)
     assert found.notes[1].endswith("left out: 30.")
     assert not found.is_stale
+
+
+def test_a_chosen_support_keeps_real_rules_and_few_that_are_chance(workspace):
+    draw = random.Random(5)
+    sessions = [[f"/{page}" for page in draw.sample(range(40), 5)] for _ in range(2000)]
+    for number, session in enumerate(sessions[:300]):
+        session += [f"/question-{number % 6}", f"/answer-{number % 6}"]
+    store_sessions(workspace, sessions)
+    chosen, asked = run(workspace).rules(), run(workspace, support="3/2000").rules()
+    assert chosen.head(12)["count"].to_list() == [50] * 12
+    assert len(chosen) < 1000 < len(asked) / 3
 
 
 def test_a_hopeless_support_names_the_sessions_and_publishes_nothing(shop):

@@ -2,14 +2,20 @@
 
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
+from weipulse.engine.kernels import kernel
 from weipulse.errors import InputError
+from weipulse.patterns.arrays import Array
+from weipulse.patterns.baskets import Baskets, places_in, read_batches
+from weipulse.patterns.jobs import ranked
 from weipulse.patterns.recommendations import as_logged
+from weipulse.patterns.rows import Rows, row_of
 from weipulse.patterns.tables import LINKS
 from weipulse.tabular.read import LINE, read_table
 
-_MOST_SUGGESTIONS = 1000
+_MOST_CANDIDATES = 3000
 _LEAST_CONFIDENCE = 0.1
 _LEAST_LIFT = 1.5
 _Z_OF_95_PERCENT = 1.96
@@ -17,28 +23,30 @@ _PAIR = ["source", "target"]
 
 
 def suggest_links(
-    itemsets: pl.DataFrame, transactions: int, steps: pl.DataFrame, known: pl.DataFrame
+    baskets: Baskets,
+    itemsets: pl.DataFrame,
+    transactions: int,
+    steps: pl.DataFrame,
+    known: pl.DataFrame,
 ) -> pl.DataFrame:
     """`steps` are the stored moves, and `known` any links that the site lists.
 
-    A pair is ranked by the visitors that it surely has beyond chance, as a share of its source's.
+    A suggestion points the way that most visitors go. It is ranked by the visitors that surely go
+    on from its source to its target, beyond those that chance would send there.
     """
     moves = steps.group_by(_PAIR).agg(pl.col("count").sum().alias("moves"), pl.col("linked").sum())
     seen = moves.filter(pl.col("linked") > 0) if has_referrers(steps) else moves
     links = pl.concat([seen.select(_PAIR), known.select(_PAIR)])
     both_ways = pl.concat([links, links.select(source="target", target="source")])
-    surely = _lower_bound(pl.col("confidence"), pl.col("sources"))
-    best = (
-        _pairs(itemsets, transactions)
-        .join(both_ways, on=_PAIR, how="anti")
-        .with_columns(gain=surely - pl.col("targets") / transactions)
-        .filter(
-            pl.col("confidence") >= _LEAST_CONFIDENCE,
-            pl.col("lift") >= _LEAST_LIFT,
-            pl.col("gain") > 0,
-        )
-        .sort("gain", *_PAIR, descending=[True, False, False])
-        .head(_MOST_SUGGESTIONS)
+    unlinked = _pairs(itemsets, transactions).join(both_ways, on=_PAIR, how="anti")
+    # No more visitors can go on to a page than see both, so this keeps the best candidates.
+    candidates = _strongest(unlinked, "together", transactions)
+    followed = _count_followers(baskets, candidates)
+    most_go_this_way = 2 * pl.col("followed") + (pl.col("source") < pl.col("target")) > pl.col(
+        "together"
+    )
+    best = _strongest(
+        candidates.with_columns(followed).filter(most_go_this_way), "followed", transactions
     )
     return (
         best.join(moves, on=_PAIR, how="left", maintain_order="left")
@@ -67,7 +75,7 @@ def has_referrers(steps: pl.DataFrame) -> bool:
 
 
 def _pairs(itemsets: pl.DataFrame, transactions: int) -> pl.DataFrame:
-    """Each frequent pair, from its rarer page, which is the more confident way round."""
+    """Each frequent pair with enough lift, both ways round."""
     pages = pl.col("items").list
     singles = itemsets.filter(pages.len() == 1).select(page=pages.first(), visitors="count")
     pairs = itemsets.filter(pages.len() == 2)
@@ -75,18 +83,44 @@ def _pairs(itemsets: pl.DataFrame, transactions: int) -> pl.DataFrame:
         pairs.select(source=pages.get(end), target=pages.get(1 - end), together="count")
         for end in (0, 1)
     )
-    sources, targets = pl.col("sources"), pl.col("targets")
+    lift = pl.col("together") * transactions / (pl.col("sources") * pl.col("targets"))
     return (
         directed.join(singles.select(source="page", sources="visitors"), on="source")
         .join(singles.select(target="page", targets="visitors"), on="target")
-        .filter(
-            (sources < targets) | ((sources == targets) & (pl.col("source") < pl.col("target")))
-        )
-        .with_columns(
-            confidence=pl.col("together") / sources,
-            lift=pl.col("together") * transactions / (sources * targets),
-        )
+        .with_columns(lift=lift)
+        .filter(pl.col("lift") >= _LEAST_LIFT)
     )
+
+
+def _strongest(pairs: pl.DataFrame, visitors: str, transactions: int) -> pl.DataFrame:
+    confidence = pl.col(visitors) / pl.col("sources")
+    surely = _lower_bound(confidence, pl.col("sources"))
+    gain = (surely - pl.col("targets") / transactions) * pl.col("sources")
+    return (
+        pairs.with_columns(confidence=confidence, gain=gain)
+        .filter(pl.col("confidence") >= _LEAST_CONFIDENCE, pl.col("gain") > 0)
+        .sort("gain", *_PAIR, descending=[True, False, False])
+        .head(_MOST_CANDIDATES)
+    )
+
+
+def _count_followers(baskets: Baskets, pairs: pl.DataFrame) -> pl.Series:
+    """For each pair, the baskets in which the source comes before the target."""
+    pages = pl.concat(pairs.select(_PAIR).get_columns()).unique().to_arrow()
+    before = np.zeros((len(pages), len(pages)), np.uint32)
+    for batch in read_batches(baskets.whole, baskets.column, baskets.longest) if len(pages) else ():
+        count_in_order(ranked(batch, pages), before)
+    sources, targets = (places_in(pages, pairs[end].to_arrow(), 0) for end in _PAIR)
+    return pl.Series("followed", before[sources, targets], pl.Int64)
+
+
+@kernel
+def count_in_order(rows: Rows, before: Array) -> None:
+    for row in range(len(rows.weights)):
+        items = row_of(rows, row)
+        for place, first in enumerate(items):
+            for later in items[place + 1 :]:
+                before[first, later] += 1
 
 
 def _lower_bound(share: pl.Expr, trials: pl.Expr) -> pl.Expr:

@@ -39,8 +39,13 @@ def find_rules(
     confidence: Fraction,
     keep_redundant: bool,
     budget: int,
+    margin: float = 0,
 ) -> pl.DataFrame:
-    """Rules come in the order of their itemsets."""
+    """Rules come in the order of their itemsets.
+
+    With a `margin`, a rule is also redundant unless it beats the simpler ones by that many
+    standard deviations.
+    """
     lattice = _lattice_of(itemsets)
     # In Python's own integers, the highest count that each itemset's antecedents may have.
     distinct, which = np.unique(lattice.counts, return_inverse=True)
@@ -54,7 +59,7 @@ def find_rules(
     allowance = _EXAMINED_PER_RULE * max(budget, MAX_RULES)
     base = 0 if keep_redundant else transactions
     rules = room(3 * min(budget, 1 << 22), np.int32).reshape(-1, 3)
-    found = _search(lattice, limits, base, budget, allowance, rules)
+    found = _search(lattice, limits, base, float(margin), budget, allowance, rules)
     if found > budget:
         raise InputError(
             f"A confidence of {float(confidence):g} passes the budget of {budget:,} rules, so none "
@@ -62,7 +67,7 @@ def find_rules(
         )
     if found > len(rules):
         rules = np.empty((found, 3), np.int32)
-        _search(lattice, limits, base, budget, allowance, rules)
+        _search(lattice, limits, base, float(margin), budget, allowance, rules)
     return _with_metrics(itemsets, transactions, *rules[:found].T)
 
 
@@ -161,7 +166,13 @@ def _link_subsets(lattice: Lattice) -> bool:
 
 @kernel
 def _search(
-    lattice: Lattice, limits: Array, transactions: int, budget: int, allowance: int, rules: Array
+    lattice: Lattice,
+    limits: Array,
+    transactions: int,
+    margin: float,
+    budget: int,
+    allowance: int,
+    rules: Array,
 ) -> int:
     """Count the rules, and write as many as fit. With `transactions`, skip redundant ones.
 
@@ -186,7 +197,9 @@ def _search(
                 chosen[size] = item
                 size += 1
                 moved ^= keys[item]
-                if not transactions or _improves(lattice, itemset, antecedent, transactions):
+                if not transactions or _improves(
+                    lattice, itemset, antecedent, transactions, margin
+                ):
                     if found < len(rules):
                         rules[found, 0], rules[found, 1] = itemset, antecedent
                         rules[found, 2] = _find(lattice, moved)
@@ -199,7 +212,9 @@ def _search(
 
 
 @lean
-def _improves(lattice: Lattice, itemset: int, antecedent: int, transactions: int) -> bool:
+def _improves(
+    lattice: Lattice, itemset: int, antecedent: int, transactions: int, margin: float
+) -> bool:
     """Whether the rule is more confident than with any part of its antecedent, or with none."""
     counts, keys = lattice.counts, _keys_of(lattice, antecedent)
     whole_key, antecedent_key = lattice.keys[itemset], lattice.keys[antecedent]
@@ -211,5 +226,9 @@ def _improves(lattice: Lattice, itemset: int, antecedent: int, transactions: int
         rest = antecedent_key ^ left_out
         before = counts[_find(lattice, rest)] if rest else transactions
         if both * counts[antecedent] >= counts[itemset] * before:
+            return False
+        expected = counts[antecedent] * both / before
+        deviation = (expected * (1 - both / before)) ** 0.5
+        if margin and counts[itemset] - 0.5 < expected + margin * deviation:
             return False
     return True

@@ -28,6 +28,11 @@ from weipulse.store.weblog_tables import STEPS, TRANSACTIONS
 from weipulse.window import Window
 from weipulse.workspace import Workspace
 
+# With no limit, a few visitors who share 20 pages would force up the support of the whole site.
+_CHOSEN_LENGTH = 4
+_STANDARD_DEVIATIONS = 3
+_FEWEST_RULES, _MOST_RULES = 10, 1000
+
 
 def count_items(
     ws: Workspace, site: str, window: Window, *, support: Share | None = None
@@ -60,7 +65,7 @@ def mine_groups(ws: Workspace, counted: dict[str, Any]) -> dict[str, Any]:
     settings = ws.settings.patterns
     request = Request(
         counted["support"],
-        max_length=settings.max_length,
+        max_length=settings.max_length or (_CHOSEN_LENGTH if counted["support"] is None else None),
         max_itemsets=settings.max_itemsets,
         groups=settings.groups,
     )
@@ -149,15 +154,12 @@ def _derive(
     site, window = mined["site"], Window.from_json(mined["window"])
     steps = ws.store.snapshot().read(STEPS, window, site=site)
     known = listed_links(links_file(ws, site))
-    budget = ws.settings.patterns.max_rules
-    rules = find_rules(itemsets, total, parse_confidence(confidence), False, budget)
+    rules, rule_notes = _rules(ws, mined, itemsets, confidence)
     derived = {
         tables.ITEMSETS.name: itemsets,
-        tables.RULES.name: rules.sort(
-            "leverage", "confidence", descending=True, maintain_order=True
-        ),
+        tables.RULES.name: rules,
         tables.RECOMMENDATIONS.name: recommendation_table(itemsets, items, total),
-        tables.LINKS.name: suggest_links(itemsets, total, steps, known),
+        tables.LINKS.name: suggest_links(_baskets(mined), itemsets, total, steps, known),
         tables.SECTIONS.name: associate_sections(_baskets(mined), items, total),
     }
     notes = [*mined["notes"]] if total else [f"No sessions of {site} were found for {window}."]
@@ -166,11 +168,28 @@ def _derive(
             f"Sessions with more than {mined['longest']} distinct pages, as crawlers have, were "
             f"left out: {mined['too_long']:,}."
         )
-    if mined["max_length"]:
+    if mined["max_length"] and (itemsets["items"].list.len() == mined["max_length"]).any():
         notes.append(f"Patterns have at most {mined['max_length']} pages.")
     if len(steps) and not has_referrers(steps):
         notes.append("The logs have no referrers, so any direct move is taken to follow a link.")
-    return derived, notes
+    return derived, notes + rule_notes
+
+
+def _rules(
+    ws: Workspace, mined: dict[str, Any], itemsets: pl.DataFrame, confidence: Share
+) -> tuple[pl.DataFrame, list[str]]:
+    def strongest_first(margin: float) -> pl.DataFrame:
+        least, budget = parse_confidence(confidence), ws.settings.patterns.max_rules
+        rules = find_rules(itemsets, mined["transactions"], least, False, budget, margin)
+        return rules.sort("leverage", "confidence", descending=True, maintain_order=True)
+
+    # A chosen support is low, and much of what reaches it is chance. A tiny site keeps it all.
+    if mined["support"] is None:
+        rules = strongest_first(_STANDARD_DEVIATIONS).head(_MOST_RULES)
+        if len(rules) >= _FEWEST_RULES:
+            kept = f"The strongest {len(rules):,} rules that are unlikely to be chance were kept."
+            return rules, [f"{kept} Give a support to get them all."]
+    return strongest_first(0), []
 
 
 def _baskets(plan: dict[str, Any]) -> Baskets:

@@ -41,6 +41,7 @@ LINKS = Table(
         "source": pl.String,
         "target": pl.String,
         "together": pl.Int64,
+        "followed": pl.Int64,
         "confidence": pl.Float64,
         "lift": pl.Float64,
         "moves": pl.Int64,

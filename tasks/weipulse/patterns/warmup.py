@@ -1,8 +1,13 @@
 """Compile this package's kernels."""
 
+import numpy as np
+
 from weipulse.patterns.api import association_rules, frequent_itemsets
+from weipulse.patterns.links import count_in_order
+from weipulse.patterns.rows import room_for_rows
 
 
 def warm_up() -> None:
     for baskets in ([["a", "b"], ["a"]], [[1, 2], [1]]):
         association_rules(frequent_itemsets(baskets, min_count=1))
+    count_in_order(room_for_rows(0, 0), np.zeros((0, 0), np.uint32))

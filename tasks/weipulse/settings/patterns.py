@@ -14,10 +14,10 @@ class PatternSettings(Section):
     )
     confidence: float | str = Field(0.3, description="The least confidence of a rule.")
     max_length: int | None = Field(
-        None, ge=2, description="The most pages in a rule; no limit if unset."
+        None, ge=2, description="The most pages in a rule; 4 if this and the support are unset."
     )
     longest_session: int = Field(
-        40,
+        30,
         ge=2,
         description="When the support is chosen, rules leave out sessions with more distinct "
         "pages than this, as crawlers have.",

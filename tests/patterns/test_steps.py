@@ -120,7 +120,7 @@ def test_a_chosen_support_keeps_real_rules_and_few_that_are_chance(workspace):
     store_sessions(workspace, sessions)
     chosen, asked = run(workspace).rules(), run(workspace, support="3/2000").rules()
     assert chosen.head(12)["count"].to_list() == [50] * 12
-    assert len(chosen) < 1000 < len(asked) / 3
+    assert 5 * len(chosen) < len(asked)
 
 
 def test_a_hopeless_support_names_the_sessions_and_publishes_nothing(shop):

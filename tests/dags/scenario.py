@@ -9,8 +9,12 @@ from contextlib import contextmanager
 from datetime import timedelta
 from email import message_from_bytes, policy
 
-from weipulse.demo.posts import generate_posts
+import psutil
 
+from weipulse.activity.tables import EVERYONE, RANKINGS
+from weipulse.demo.posts import TOPICS, generate_posts
+
+SURGING_TOPIC = TOPICS[0]
 POLICY = """
 from datetime import timedelta
 
@@ -45,9 +49,45 @@ def write_posts(path, last_day, days, posts_a_day=150):
     return rows
 
 
+def on_one_topic():
+    texts, labels = generate_posts(1500, seed=3)
+    return sorted(
+        {text for text, label in zip(texts, labels, strict=True) if label == SURGING_TOPIC}
+    )
+
+
 def most_active(rows, first_day, last_day, top):
     totals = Counter(uid for uid, time, _ in rows if str(first_day) <= time[:10] <= str(last_day))
     return sorted(totals.items(), key=lambda pair: (-pair[1], pair[0]))[:top]
+
+
+def published_ranking(store, day, group=EVERYONE, days=1):
+    rows = store.snapshot().read(RANKINGS, group=group, days=days, day=day).filter(board="active")
+    return rows.sort("rank").select("uid", "total").rows()
+
+
+def visits(day, page, count):
+    """Log lines of as many visitors, who each see this one page."""
+    agent = "Mozilla/5.0 (Windows NT 10.0; Win64; x64; rv:120.0) Gecko/20100101 Firefox/120.0"
+    when = f"[{day:%d/%b/%Y}:23:00:00 +0800]"
+    return [
+        f'198.51.100.{number} - - {when} "GET {page} HTTP/1.1" 200 512 "-" "{agent}"\n'
+        for number in range(count)
+    ]
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def sockets_of(process):
+    try:
+        return process.net_connections()
+    except psutil.NoSuchProcess:
+        return []
 
 
 def write_policy(home, source=POLICY):

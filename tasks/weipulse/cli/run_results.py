@@ -31,6 +31,7 @@ def show_outcome(
 
 def _weibo(workspace: Workspace, outcome: Outcome) -> Findings:
     from weipulse.activity.results import ranking
+    from weipulse.topics.results import shares
 
     window, top = _window(outcome), outcome.form.get("top")
     groups = sorted(outcome.of("report"), key=lambda group: group or "")
@@ -42,7 +43,8 @@ def _weibo(workspace: Workspace, outcome: Outcome) -> Findings:
     if not widest.events:
         notes.append(f"No posts, reposts or comments are stored for {window}.")
     facts = {"window": str(window), "events": widest.events, "active_users": widest.active_users}
-    return facts, {"users": _stacked("group", users)}, notes
+    topics = shares(workspace.store.snapshot(), window, group=groups[0])
+    return facts, {"users": _stacked("group", users), "topics": topics}, notes
 
 
 def _weblogs(workspace: Workspace, outcome: Outcome) -> Findings:
@@ -63,7 +65,9 @@ def _weblogs(workspace: Workspace, outcome: Outcome) -> Findings:
 
 
 def _model(workspace: Workspace, outcome: Outcome) -> Findings:
-    return outcome.of("promote")[None], {}, []
+    trained = outcome.of("evaluate")[None] | outcome.of("promote")[None]
+    names = ("method", "kind", "accuracy", "macro_f1", "bayes_accuracy", "promoted", "reason")
+    return {name: trained[name] for name in names}, {}, []
 
 
 def _window(outcome: Outcome) -> Window:

@@ -64,8 +64,8 @@ class AirflowHome:
         return self.folder / "passwords.json"
 
     def prepare(self) -> None:
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        self.logs.mkdir(exist_ok=True)
+        self.logs.mkdir(parents=True, exist_ok=True)
+        self.folder.chmod(0o700)
         fernet_key = base64.urlsafe_b64encode(secrets.token_bytes(32)).decode()
         self._write_once(
             self.folder / "airflow.cfg",

@@ -5,7 +5,10 @@ from typing import Any
 from airflow.sdk import Param
 
 
-def _optional(kind: str, title: str, description: str, **limits: Any) -> Param:
+def _optional(
+    kind: str, title: str, meaning: str, if_empty: str = "as in the settings", **limits: Any
+) -> Param:
+    description = f"{meaning} If empty: {if_empty}."
     return Param(None, type=["null", kind], title=title, description=description, **limits)
 
 
@@ -15,13 +18,22 @@ def _choice(title: str, description: str, *choices: str) -> Param:
 
 _FIELDS = {
     "day": _optional(
-        "string", "Day", "The last day to analyse. Empty means yesterday.", format="date"
+        "string",
+        "Day",
+        "The last day to analyse.",
+        "the day before the logical date",
+        format="date",
     ),
     "window": _optional(
-        "integer", "Window", "How many days to analyse, ending on Day.", minimum=1, maximum=36_600
+        "integer",
+        "Window",
+        "How many days to analyse, ending on Day.",
+        "1 for Weibo, and as in the settings for logs",
+        minimum=1,
+        maximum=36_600,
     ),
-    "group": _optional("string", "Group", "One group of users. Empty means every group."),
-    "site": _optional("string", "Site", "One website. Empty means every site."),
+    "group": _optional("string", "Group", "One group of users.", "everyone, and each group"),
+    "site": _optional("string", "Site", "One website.", "each site"),
     "top": _optional("integer", "Top m", "How many users a ranking holds.", minimum=1),
     "k": _optional("integer", "Neighbours (k)", "How many examples vote on a topic.", minimum=1),
     "support": _optional(

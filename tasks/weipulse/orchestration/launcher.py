@@ -8,7 +8,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,13 @@ from filelock import FileLock, Timeout
 
 from weipulse.errors import InputError, WeipulseError
 from weipulse.orchestration.airflow_home import ADMIN, DAG_IDS, AirflowHome
-from weipulse.orchestration.processes import last_lines, start_module, stop_trees
+from weipulse.orchestration.processes import (
+    last_lines,
+    start_module,
+    stop_trees,
+    survivors,
+    write_roll,
+)
 from weipulse.settings import Settings
 
 _SERVER = "api-server"
@@ -36,6 +42,7 @@ class Launcher:
         self._host = host
         self._port = settings.airflow.port
         self._own_host = _LOOPBACK_OF.get(host, host)
+        self._roll = self.home.folder / "processes.json"
         self._processes: dict[str, psutil.Popen] = {}
 
     @property
@@ -48,6 +55,8 @@ class Launcher:
         """Enter once the DAGs can be triggered. Leaving stops everything, however it comes."""
         self.home.prepare()
         with self._only_launcher():
+            # A launcher that was killed outright has left its components running.
+            stop_trees(survivors(self._roll), _STOP_SECONDS)
             self._check_port()
             self.home.password()
             try:
@@ -115,6 +124,7 @@ class Launcher:
     def _start(self, name: str, *options: str) -> None:
         command = ["airflow", name, *options]
         self._processes[name] = start_module(command, self._environment(), self._log_of(name))
+        write_roll(self._roll, self._processes.values())
 
     def _ended(self, name: str) -> WeipulseError:
         log = self._log_of(name)
@@ -130,11 +140,10 @@ class Launcher:
         with httpx.Client(base_url=self.url, trust_env=False, timeout=30) as client:
             while time.time() - started < _START_SECONDS:
                 self._check_alive()
-                try:
+                # The server is not listening yet, or its database is busy.
+                with suppress(httpx.HTTPError):
                     if self._is_ready(client, started):
                         return
-                except httpx.TransportError:
-                    pass  # The server is not listening yet.
                 time.sleep(0.5)
         raise WeipulseError(f"Airflow was not ready in {_START_SECONDS} s. See {self.home.logs}.")
 
@@ -154,6 +163,6 @@ class Launcher:
 
 
 def _answer(response: httpx.Response) -> Any:
-    if not response.is_success:
+    if response.is_client_error:
         raise WeipulseError(f"Airflow answered {response.status_code} at {response.url}.")
-    return response.json()
+    return response.raise_for_status().json()

@@ -37,7 +37,10 @@ def notify_failure(context: "Context") -> None:
     run = Run(context)
     error = context.get("exception")
     cause = describe(error) if isinstance(error, BaseException) else "The run failed."
-    text = f"{cause}\n\nRun: {run.run_id}\n{context['ti'].log_url}"  # type: ignore[attr-defined]
+    text = f"{cause}\n\nRun: {run.run_id}"
+    # A run of `weipulse run` has no page to link to.
+    if context["dag_run"].triggering_user_name != "dag_test":
+        text += f"\n{context['ti'].log_url}"  # type: ignore[attr-defined]
     send_notice(run, "failure", f"weipulse: {run.dag_id} failed", text)
 
 

@@ -1,9 +1,10 @@
 """Start programs, and stop them with everything that they started."""
 
+import json
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from types import FrameType
@@ -38,6 +39,22 @@ def stop_trees(roots: Sequence[psutil.Process], patience: float) -> None:
     left = _with_descendants(left)
     _send(left, signal.SIGKILL)
     psutil.wait_procs(left, 2)
+
+
+def write_roll(path: Path, processes: Iterable[psutil.Process]) -> None:
+    """The system reuses ids, so each is written with the time at which its process started."""
+    draft = path.with_suffix(".draft")
+    draft.write_text(json.dumps([[each.pid, each.create_time()] for each in processes]))
+    draft.replace(path)
+
+
+def survivors(roll: Path) -> list[psutil.Process]:
+    found = []
+    for pid, started in json.loads(roll.read_text()) if roll.exists() else ():
+        with suppress(psutil.NoSuchProcess):
+            if (process := psutil.Process(pid)).create_time() == started:
+                found.append(process)
+    return found
 
 
 @contextmanager

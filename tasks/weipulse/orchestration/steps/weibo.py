@@ -107,4 +107,6 @@ def report(run: Run) -> dict[str, Any]:
         for note in crawled["notes"]
     ]
     incomplete = [text for group, text in shortfalls if not run.scope or group in (None, run.scope)]
-    return ending.write_report(run, run.window(), group=run.scope, incomplete=incomplete)
+    return ending.write_report(
+        run, run.window(), group=run.scope, top=run.form["top"], incomplete=incomplete
+    )

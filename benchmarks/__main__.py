@@ -7,11 +7,13 @@ yields rows. `--quick` uses small inputs to check that a benchmark works, and wr
 import argparse
 import inspect
 import re
+import subprocess
+import sys
 from importlib import import_module
 
 from benchmarks.harness import CHECKOUT, Figure, Race
 
-SUBJECTS = ("activity", "topics", "weblogs", "patterns", "crawl", "imports", "hadoop", "interfaces")
+SUBJECTS = ("activity", "topics", "weblogs", "patterns", "crawl", "imports", "interfaces", "hadoop", "scaling")
 PAGE = CHECKOUT / "docs" / "benchmarks.md"
 
 
@@ -44,19 +46,28 @@ def rewrite_section(subject: str, method: str, rows: list[str]) -> None:
     PAGE.write_text(page.rstrip() + "\n", encoding="utf-8")
 
 
+def measure(subject: str, quick: bool) -> None:
+    module = import_module(f"benchmarks.{subject}")
+    rows = []
+    for row in module.run(quick=quick):
+        rows.append(table_row(row))
+        print(rows[-1], flush=True)
+    if not quick:
+        rewrite_section(subject, inspect.getdoc(module), rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("subjects", nargs="*", metavar="SUBJECT", help=", ".join(SUBJECTS))
     parser.add_argument("--quick", action="store_true")
     arguments = parser.parse_args()
+    if len(arguments.subjects) == 1:
+        measure(arguments.subjects[0], arguments.quick)
+        return
+    # A process each, so that none inherits another's memory, threads or HDFS connection.
     for subject in arguments.subjects or SUBJECTS:
-        module = import_module(f"benchmarks.{subject}")
-        rows = []
-        for row in module.run(quick=arguments.quick):
-            rows.append(table_row(row))
-            print(rows[-1], flush=True)
-        if not arguments.quick:
-            rewrite_section(subject, inspect.getdoc(module), rows)
+        command = [sys.executable, "-m", "benchmarks", subject, *["--quick"] * arguments.quick]
+        subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":

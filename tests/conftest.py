@@ -7,6 +7,8 @@ from hypothesis import HealthCheck, settings
 from tests.support import SHARED_DATA, require
 from weipulse.workspace import Workspace
 
+pytest_plugins = ["tests.hadoop_fixtures"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -1,5 +1,7 @@
 """The `weipulse` command. Commands import their subject when they run, to keep `--help` quick."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -49,3 +51,6 @@ def main() -> None:
     except (WeipulseError, OSError) as error:
         print(f"weipulse: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
+    finally:
+        # Collecting numba's and Polars' objects at exit would take a tenth of a short command.
+        atexit.register(gc.freeze)

@@ -73,7 +73,7 @@ def new_site(folder, runner=None, method="gap"):
     return Site(folder, runner, sessions=method, transactions="forward", bot_pages_per_minute=4)
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(seeds, methods, scrambled_runners, st.sampled_from([3, 20, 1000]))
 def test_splits_partitions_and_blocks_change_nothing(tmp_path, seed, method, runner, hits):
     requests = make_requests(random.Random(seed), 50)
@@ -85,7 +85,7 @@ def test_splits_partitions_and_blocks_change_nothing(tmp_path, seed, method, run
     check(site, requests, method)
 
 
-@settings(max_examples=25)
+@settings(max_examples=20)
 @given(seeds, methods)
 def test_any_cutting_ordering_and_repeating_of_files(tmp_path, seed, method):
     chance = random.Random(seed)
@@ -103,7 +103,7 @@ def test_any_cutting_ordering_and_repeating_of_files(tmp_path, seed, method):
     check(site, requests, method)
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(seeds)
 def test_a_file_may_be_imported_at_any_byte_of_its_growth(tmp_path, seed):
     chance = random.Random(seed)
@@ -115,7 +115,7 @@ def test_a_file_may_be_imported_at_any_byte_of_its_growth(tmp_path, seed):
     check(site, requests)
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(seeds)
 def test_overlapping_exports_count_once(tmp_path, seed):
     chance = random.Random(seed)

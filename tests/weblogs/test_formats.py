@@ -55,6 +55,9 @@ TRAEFIK = {
 SPELLINGS = {
     "crlf": (f"\ufeff{COMBINED}\r\n", {}),
     "vhost": (f"site.example:443 {COMBINED}", {}),
+    "ident": (COMBINED.replace(" - ", " who ", 1), {}),
+    "vhost and ident": (f"site.example {COMBINED.replace(' - ', ' who ', 1)}", {}),
+    "syslog": (f"Mar  4 10:00:00 web1 nginx[7]: {COMBINED}", {}),
     "more fields": (f'{COMBINED} "-" 0.004 "x"', {}),
     "forwarded first": (f"198.51.100.1, 203.0.113.1, {COMBINED}", {}),
     "caddy": (json.dumps(CADDY, separators=(",", ":")), {}),
@@ -116,7 +119,9 @@ def test_load_balancers(kind):
 
 def test_a_line_is_not_taken_for_a_shorter_format_that_would_lose_its_agent():
     common = COMBINED[: COMBINED.index(' "http')]
-    rows = scan([f"{common}\n", f"{common} 17\n", f'{common} 17 "-" "Googlebot"\n', COMBINED[:-1]])
+    rows = scan(
+        [f"{common}\n", f"{common} 17\n", f'{common} 17 0.2 MISS "-" "Googlebot"\n', COMBINED[:-1]]
+    )
     assert column(rows, "verdict") == ["page", "page", "unknown_format", "unknown_format"]
 
 

@@ -141,7 +141,7 @@ def test_a_store_is_not_mixed_with_another_key(tmp_path):
 
 
 def test_unparsed_lines_are_listed_by_number_across_splits_and_growth(tmp_path, monkeypatch):
-    monkeypatch.setattr(scanner, "_FULL_LINES", 1)
+    monkeypatch.setattr(scanner, "FULL_LINES", 1)
     site = Site(tmp_path, LocalRunner(split_bytes=500))
     log = [*many(7), "noise\n", "\n", "# note\n", line(at="31/Feb/2024:10:00:00 +0800"), *many(3)]
     site.add(site.write(log, "access.log"))

@@ -47,6 +47,9 @@ class Site(Section):
     ignore_pages: tuple[str, ...] = Field(
         (), description="Pages to drop, such as `/health` or `/api/*`."
     )
+    ignore_feeds: bool = Field(
+        True, description="Drop feeds such as `/feed/`, and WordPress's background requests."
+    )
     drop_parameters: tuple[str, ...] = Field(
         (), description="Query parameters to remove, besides tracking and secrets; `*` is all."
     )

@@ -46,8 +46,8 @@ class Arrivals:
         self._site = site
         self._days: dict[str, _Day] = {}
         self._parsed: Counter[int] = Counter()
-        for tally in _read(result.parts("tallies")).iter_rows(named=True):
-            self._add_tally(**tally)
+        for tally in self._json_rows("tallies"):
+            self._add_tally(*tally)
         self._unparsed = self._add_stretches()
 
     @property
@@ -59,8 +59,11 @@ class Arrivals:
     def unparsed_verdicts(self) -> Counter[str]:
         return _count_verdicts(self._unparsed)
 
+    def _json_rows(self, output: str) -> list[Any]:
+        return [json.loads(text) for (text,) in _read(self._result.parts(output)).iter_rows()]
+
     def _add_tally(
-        self, day: str, source: int, verdict: str, count: int, first: int, last: int
+        self, day: str, source: int, verdicts: dict[str, int], first: int, last: int
     ) -> None:
         if day not in self._days:
             stored = self._snapshot.partition(DROPS, site=self._site, day=day)
@@ -71,7 +74,8 @@ class Arrivals:
             self._days[day] = _Day(stored.note if stored else {}, files)
             if stored:
                 self._days[day].cover(_STORED, *stored.note["span"])
-        self._days[day].verdicts[verdict] += count
+        count = sum(verdicts.values())
+        self._days[day].verdicts.update(verdicts)
         self._days[day].cover(source, first, last)
         self._parsed[source] += count
         self._sources[source].parsed += count
@@ -80,8 +84,7 @@ class Arrivals:
     def _add_stretches(self) -> pl.DataFrame:
         """Gives the unparsed lines, whose numbers only the stretches before them can tell."""
         first_numbers = []
-        described = _read(self._result.parts("stretches")).iter_rows()
-        stretches = [Stretch(**json.loads(text)) for (text,) in described]
+        stretches = [Stretch(**fields) for fields in self._json_rows("stretches")]
         for stretch in sorted(stretches, key=lambda stretch: stretch.start):
             source = self._sources[stretch.source]
             source.fault = stretch.fault

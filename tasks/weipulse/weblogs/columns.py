@@ -7,6 +7,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
+from weipulse.engine.kernels import kernel
+
 _EPOCH = date(1970, 1, 1)
 _DAY = 86_400_000_000
 
@@ -49,6 +51,12 @@ def as_arrow(values: np.ndarray, kind: pa.DataType | None = None) -> pa.Array:
     return pa.Array.from_buffers(kind, length, [None, pa.py_buffer(np.ascontiguousarray(values))])
 
 
+def as_batch(columns: dict[str, pa.Array]) -> pa.RecordBatch:
+    """Parquet is quicker to write and read when it knows that there are no nulls."""
+    fields = [pa.field(name, column.type, nullable=False) for name, column in columns.items()]
+    return pa.RecordBatch.from_arrays(list(columns.values()), schema=pa.schema(fields))
+
+
 def as_numpy(array: pa.Array) -> np.ndarray:
     """Of signed integers or times, with no nulls."""
     kind = np.dtype(f"i{array.type.byte_width}")
@@ -61,9 +69,20 @@ def as_times(microseconds: np.ndarray) -> pa.Array:
 
 def as_names(codes: np.ndarray, names: pa.Array) -> pa.DictionaryArray:
     """With only the names in use, since Parquet and the shuffle carry a dictionary whole."""
-    used = np.zeros(len(names), np.bool_)
-    used[codes] = True
-    new_codes = np.cumsum(used, dtype=np.int32) - 1
+    new_codes, used = _renumber(np.require(codes, np.int32, "CW"), len(names))
     return pa.DictionaryArray.from_arrays(
-        as_arrow(new_codes.take(codes)), names.filter(as_arrow(used)), safe=False
+        as_arrow(new_codes), names.filter(as_arrow(used)), safe=False
     )
+
+
+@kernel
+def _renumber(codes: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    used, new_code = np.zeros(count, np.bool_), np.empty(count, np.int32)
+    renumbered, next_code = np.empty(len(codes), np.int32), 0
+    for code in codes:
+        used[code] = True
+    for code in range(count):
+        new_code[code], next_code = next_code, next_code + used[code]
+    for row in range(len(codes)):
+        renumbered[row] = new_code[codes[row]]
+    return renumbered, used

@@ -4,7 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import ClassVar, TypeAlias
+from itertools import pairwise
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -13,10 +14,18 @@ import pyarrow as pa
 from weipulse.engine import FileRange, Job, Split, Task
 from weipulse.engine.lines import ArchiveError, read_lines
 from weipulse.store.parquet import ROW_GROUP_ROWS
-from weipulse.weblogs.columns import as_arrow, as_names, as_times, day_named, rows_by_day
+from weipulse.weblogs.columns import (
+    as_arrow,
+    as_batch,
+    as_names,
+    as_numpy,
+    as_times,
+    day_named,
+    rows_by_day,
+)
 from weipulse.weblogs.key import fingerprint, load_key
 from weipulse.weblogs.parsing.fields import VERDICT_NAMES, Verdict
-from weipulse.weblogs.parsing.scanner import Lines, Scanner
+from weipulse.weblogs.parsing.scanner import FULL_LINES, Lines, Scanner
 from weipulse.weblogs.parsing.splitting import LONGEST_LINE
 from weipulse.weblogs.rules import ReadingRules
 
@@ -24,6 +33,7 @@ CHUNK_BYTES = 1 << 20
 # A log is known again by its first bytes, and by its last bytes so far.
 TAIL_BYTES = 4096
 EDGE_LINES = 32
+_EXPECTED_LINES = FULL_LINES + CHUNK_BYTES // 10
 _OUTPUT = b"output"
 _VERDICTS = pl.Series(VERDICT_NAMES).to_arrow().cast(pa.string())
 _Named: TypeAlias = tuple[str, int, pa.RecordBatch]
@@ -95,7 +105,7 @@ class ParseLogs(Job):
 def _scan(
     split: Split, rules: ReadingRules, key: bytes
 ) -> Iterator[tuple[Lines | None, list[Stretch]]]:
-    scanner, stretches = Scanner(rules, key), []
+    scanner, stretches = Scanner(rules, key, _EXPECTED_LINES), []
     for piece in split.pieces:
         assert isinstance(piece, FileRange)
         source, header = json.loads(piece.tag)
@@ -106,7 +116,10 @@ def _scan(
             ):
                 if scanner.is_full:
                     yield scanner.finish(), stretches
-                    scanner, stretches = Scanner(rules, key), [stretch := Stretch(source, offset)]
+                    scanner, stretches = (
+                        Scanner(rules, key, _EXPECTED_LINES),
+                        [stretch := Stretch(source, offset)],
+                    )
                 stretch.lines += len(scanner.feed(chunk, header))
                 stretch.end, stretch.tail_length = offset + len(chunk), min(len(chunk), TAIL_BYTES)
                 stretch.tail = fingerprint(key, chunk[-TAIL_BYTES:])
@@ -117,55 +130,56 @@ def _scan(
 
 def _outputs(lines: Lines | None, stretches: list[Stretch], zone: str) -> Iterator[_Named]:
     """Each batch with its output's name, and a number that spreads the outputs over reducers."""
-    lengths = [stretch.lines for stretch in stretches]
-    for stretch, end in zip(stretches, np.cumsum(lengths), strict=True):
-        if lines and stretch.lines:
-            _note_edges(stretch, lines, slice(end - stretch.lines, end))
-    described = [json.dumps(vars(stretch)) for stretch in stretches]
-    yield "stretches", 0, _as_batch(pl.DataFrame({"json": described}))
-    if lines is None:
-        return
-    source = np.repeat(np.array([stretch.source for stretch in stretches], np.int32), lengths)
-
-    def columns(rows: np.ndarray) -> dict[str, pa.Array]:
-        verdicts = as_arrow(lines.verdict.take(rows))
-        return {
-            "time": as_times(lines.time.take(rows)),
-            "line": as_arrow(lines.hash.take(rows)),
-            "source": as_arrow(source.take(rows)),
-            "verdict": pa.DictionaryArray.from_arrays(verdicts, _VERDICTS, safe=False),
+    lengths = np.array([stretch.lines for stretch in stretches])
+    starts = np.cumsum(lengths) - lengths
+    if lines:
+        for stretch, start in zip(stretches, starts, strict=True):
+            _note_edges(stretch, lines, slice(start, start + stretch.lines))
+        source = np.repeat(np.array([each.source for each in stretches], np.int32), lengths)
+        tallies: list[tuple] = []
+        for kind, day, batch in _requests_by_day(lines, source, zone):
+            yield f"{kind}/{day_named(day)}", day + (kind == "drops"), batch
+            tallies += _tallies(day, batch)
+        yield "tallies", 0, _as_json_rows(tallies)
+        rows = np.flatnonzero(lines.verdict > int(Verdict.SKIPPED))
+        within = np.searchsorted(starts, rows, "right") - 1
+        places = {
+            "start": as_arrow(np.array([each.start for each in stretches])[within]),
+            "index": as_arrow(rows - starts[within]),
         }
+        yield "unparsed", 1, as_batch(_columns(lines, source, rows) | places)
+    yield "stretches", 0, _as_json_rows([vars(stretch) for stretch in stretches])
 
-    tallies = []
+
+def _requests_by_day(
+    lines: Lines, source: np.ndarray, zone: str
+) -> Iterator[tuple[str, int, pa.RecordBatch]]:
     hits = np.flatnonzero(lines.verdict.take(lines.hit_rows) < int(Verdict.OTHER_HOST))
     hit_rows = lines.hit_rows.take(hits)
     for day, among in rows_by_day(lines.time.take(hit_rows), zone):
-        rows, chosen = hit_rows[among], hits[among]
+        chosen = hits[among]
         details = {
             "user": as_arrow(lines.user.take(chosen)),
             "page": as_names(lines.page.take(chosen), lines.page_names),
             "referrer": as_arrow(lines.referrer.take(chosen)),
             "origin": as_arrow(lines.origin.take(chosen)),
         }
-        yield f"hits/{day_named(day)}", day, pa.record_batch(columns(rows) | details)
-        tallies += _tallies(day, source, lines, rows)
+        yield "hits", day, as_batch(_columns(lines, source, hit_rows[among]) | details)
     is_dropped = lines.verdict < int(Verdict.SKIPPED)
     is_dropped[hit_rows] = False
     dropped_rows = np.flatnonzero(is_dropped)
     for day, among in rows_by_day(lines.time.take(dropped_rows), zone):
-        yield f"drops/{day_named(day)}", day + 1, pa.record_batch(columns(dropped_rows[among]))
-        tallies += _tallies(day, source, lines, dropped_rows[among])
-    if tallies:
-        names = ["day", "source", "verdict", "count", "first", "last"]
-        yield "tallies", 0, _as_batch(pl.DataFrame(tallies, schema=names, orient="row"))
-    rows = np.flatnonzero(lines.verdict > int(Verdict.SKIPPED))
-    ends = np.cumsum(lengths)
-    stretch = np.searchsorted(ends, rows, "right")
-    places = {
-        "start": as_arrow(np.array([each.start for each in stretches])[stretch]),
-        "index": as_arrow(rows - (ends - lengths)[stretch]),
+        yield "drops", day, as_batch(_columns(lines, source, dropped_rows[among]))
+
+
+def _columns(lines: Lines, source: np.ndarray, rows: np.ndarray) -> dict[str, pa.Array]:
+    verdicts = as_arrow(lines.verdict.take(rows))
+    return {
+        "time": as_times(lines.time.take(rows)),
+        "line": as_arrow(lines.hash.take(rows)),
+        "source": as_arrow(source.take(rows)),
+        "verdict": pa.DictionaryArray.from_arrays(verdicts, _VERDICTS, safe=False),
     }
-    yield "unparsed", 1, pa.record_batch(columns(rows) | places)
 
 
 def _note_edges(stretch: Stretch, lines: Lines, rows: slice) -> None:
@@ -177,15 +191,20 @@ def _note_edges(stretch: Stretch, lines: Lines, rows: slice) -> None:
     stretch.first_lines, stretch.last_lines = first[:EDGE_LINES], last[-EDGE_LINES:]
 
 
-def _tallies(day: int, source: np.ndarray, lines: Lines, rows: np.ndarray) -> Iterator[tuple]:
-    """For each source, how many of the rows have each verdict, and the times that they span."""
-    for part in np.split(rows, np.flatnonzero(np.diff(source.take(rows))) + 1):
-        times, counts = lines.time.take(part), np.bincount(lines.verdict.take(part))
-        span = int(times.min()), int(times.max())
-        for verdict in np.flatnonzero(counts):
-            tally = int(source[part[0]]), VERDICT_NAMES[verdict], int(counts[verdict])
-            yield str(day_named(day)), *tally, *span
+def _tallies(day: int, batch: pa.RecordBatch) -> Iterator[tuple]:
+    """The day, and each source with its count of each verdict and its first and last time."""
+    source, time, verdict = map(
+        as_numpy, (batch["source"], batch["time"], batch["verdict"].indices)
+    )
+    edges = [0, *np.flatnonzero(source[1:] != source[:-1]) + 1, len(source)]
+    for rows in (slice(*pair) for pair in pairwise(edges)):
+        counts = zip(VERDICT_NAMES, np.bincount(verdict[rows]).tolist(), strict=False)
+        verdicts = {name: count for name, count in counts if count}
+        span = int(time[rows].min()), int(time[rows].max())
+        yield str(day_named(day)), int(source[rows.start]), verdicts, *span
 
 
-def _as_batch(frame: pl.DataFrame) -> pa.RecordBatch:
-    return frame.to_arrow().to_batches()[0]
+def _as_json_rows(values: list[Any]) -> pa.RecordBatch:
+    return pa.record_batch(
+        {"json": pl.Series([json.dumps(value) for value in values], dtype=pl.String).to_arrow()}
+    )

@@ -38,6 +38,7 @@ class ReadingRules(_Rules):
     url_encoding: str = "utf-8"
     static_suffixes: tuple[str, ...] = ()
     ignore_pages: tuple[str, ...] = ()
+    ignore_feeds: bool = True
     drop_parameters: tuple[str, ...] = ()
     keep_parameters: tuple[str, ...] = ()
     drop_bots: bool = True

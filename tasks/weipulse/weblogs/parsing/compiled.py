@@ -6,6 +6,7 @@ import numpy as np
 
 from weipulse.errors import InputError
 from weipulse.weblogs.parsing import formats, referrers, requests, splitting, times, visitors
+from weipulse.weblogs.parsing.blocks import Tables
 from weipulse.weblogs.parsing.memory import padded
 from weipulse.weblogs.parsing.names import name_set
 from weipulse.weblogs.rules import ReadingRules
@@ -24,16 +25,20 @@ class CompiledRules:
         self.custom = splitting.compile_layouts(custom) if custom else None
         self.presets = splitting.compile_layouts(formats.presets())
         self.json_keys = splitting.json_key_table()
-        self.time_patterns = times.compile_patterns([*patterns, *formats.TIME_PATTERNS])
-        self.year, self.month = map(int, (rules.log_month or "0-0").split("-"))
-        self.is_one_cookie = any(layout.names_cookie for layout in custom)
-        self.cookie_name = padded((rules.cookie or "").encode())
-        self.proxies = visitors.network_table(rules.proxies)
+        year, month = map(int, (rules.log_month or "0-0").split("-"))
         suffixes = (suffix.lstrip(".") for suffix in rules.static_suffixes)
-        self.static = name_set([*requests.STATIC_SUFFIXES.split(), *suffixes])
-        self.knows_hosts = bool(rules.hosts)
-        self.hosts = name_set(host.lower().removeprefix("www.") for host in rules.hosts)
-        self.foreign_hosts = name_set(referrers.WELL_KNOWN_SITES.split())
+        self.tables = Tables(
+            time_patterns=times.compile_patterns([*patterns, *formats.TIME_PATTERNS]),
+            year=year,
+            month=month,
+            static_suffixes=name_set([*requests.STATIC_SUFFIXES.split(), *suffixes]),
+            own_hosts=name_set(host.lower().removeprefix("www.") for host in rules.hosts),
+            knows_hosts=bool(rules.hosts),
+            foreign_hosts=name_set(referrers.WELL_KNOWN_SITES.split()),
+            proxies=visitors.network_table(rules.proxies),
+            cookie_name=padded((rules.cookie or "").encode()),
+            is_one_cookie=any(layout.names_cookie for layout in custom),
+        )
 
 
 compile_rules = lru_cache(maxsize=8)(CompiledRules)

@@ -1,7 +1,7 @@
 """Formats that are known by name, and the server's own format strings as layouts of fields."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from weipulse.errors import InputError
 from weipulse.weblogs.parsing.fields import Field
@@ -46,23 +46,11 @@ _BY_LETTER = {
     "s": Field.STATUS,
 }
 
-_COMMON = '%h %l %u %t "%r" %>s %b'
 _BALANCER = '$time $name $remote_addr $target $t $t $t $status $code $in $out "$request" "$ua"'
-# Each with whether it may go on as the combined format does. They are tried in this order on each
-# line, so what a line means never depends on the file that holds it.
-_PRESETS = (
-    (_COMMON, True),
-    (f"%v {_COMMON}", True),
-    (_BALANCER, False),
-    (f"$type {_BALANCER}", False),
-    (
-        '$owner $bucket [$time] $ip $requester $id $operation $key "$request" $status $error $sent '
-        '$size $t $t "$referer" "$ua"',
-        False,
-    ),
+_S3 = (
+    '$owner $bucket [$time] $ip $requester $id $operation $key "$request" $status $error $sent '
+    '$size $t $t "$referer" "$ua"'
 )
-# For a list of forwarded addresses in the first place, or a login with a space.
-_LOOSE_COMMON = '%h - %u %t "%r" %>s %b'
 _HAPROXY = '$syslog]: $ip [$time] $frontend $backend $timers $status $rest "$request"'
 
 # `%f` is an optional fraction, `%z` an optional offset, `%_` any one byte and `%s` a Unix time.
@@ -79,8 +67,6 @@ class Slot:
 
     before: str
     field: Field = Field.IGNORED
-    # A line may end before this slot.
-    optional: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,20 +80,9 @@ class Layout:
 
 
 def presets() -> list[Layout]:
-    combined = (
-        Slot(' "', Field.REFERRER, optional=True),
-        Slot('" "', Field.AGENT),
-        Slot('"'),
-        Slot(' "', Field.FORWARDED, optional=True),
-        Slot('"'),
-    )
-
-    def preset(text: str, extends: bool, loose: bool = False) -> Layout:
-        slots = _translate(text).slots
-        return Layout((*slots[:-1], *combined) if extends else slots, loose)
-
-    strict = [preset(text, extends) for text, extends in _PRESETS]
-    return [*strict, preset(_LOOSE_COMMON, True, loose=True), preset(_HAPROXY, False, loose=True)]
+    """ELB, ALB, S3 and HAProxy."""
+    strict = (_translate(text) for text in (_BALANCER, f"$type {_BALANCER}", _S3))
+    return [*(replace(layout, loose=False) for layout in strict), _translate(_HAPROXY)]
 
 
 def custom_layout(pasted: str) -> Layout:

@@ -28,12 +28,18 @@ class Interner:
     def bytes(self) -> int:
         return int(self._offsets[self._count])
 
-    def add(self, spans: np.ndarray, rows: np.ndarray, field: Field, most_bytes: int) -> np.ndarray:
-        """Each row's number. A target gets its query back, where that is logged apart."""
+    def add(
+        self,
+        spans: np.ndarray,
+        rows: np.ndarray,
+        field: Field,
+        most_bytes: int,
+        numbers: np.ndarray,
+    ) -> None:
+        """Fill in each row's number. A target gets its query back, where that is logged apart."""
         self._reserve(self._count + len(rows), self.bytes + most_bytes + len(rows) + PADDING)
         state = self._seed, self._count, self._slots, self._offsets, self._text
-        numbers, self._count = _intern(spans, rows, int(field), *state)
-        return numbers
+        self._count = _intern(spans, rows, int(field), *state, numbers)
 
     def texts(self) -> tuple[np.ndarray, np.ndarray]:
         """Offsets, and the bytes that they cut."""
@@ -41,15 +47,15 @@ class Interner:
 
     def _reserve(self, count: int, text_bytes: int) -> None:
         if text_bytes > len(self._text):
-            self._text = _enlarged(self._text[: self.bytes], 2 * text_bytes)
+            self._text = enlarged(self._text[: self.bytes], 2 * text_bytes)
         if count >= len(self._offsets):
             capacity = 1 << count.bit_length()
-            self._offsets = _enlarged(self._offsets, capacity + 1)
+            self._offsets = enlarged(self._offsets, capacity + 1)
             old, self._slots = self._slots, np.full(4 * capacity, _EMPTY, np.int64)
             _move_slots(old, self._slots)
 
 
-def _enlarged(array: np.ndarray, length: int) -> np.ndarray:
+def enlarged(array: np.ndarray, length: int) -> np.ndarray:
     larger = np.empty(length, array.dtype)
     larger[: len(array)] = array
     return larger
@@ -89,8 +95,9 @@ def _intern(
     slots: np.ndarray,
     offsets: np.ndarray,
     text: np.ndarray,
-) -> tuple[np.ndarray, int]:
-    hashes, numbers = np.empty(len(rows), np.int64), np.empty(len(rows), np.int32)
+    numbers: np.ndarray,
+) -> int:
+    hashes = np.empty(len(rows), np.int64)
     for index in range(len(rows)):
         start, end, query, query_end = _parts(spans, rows[index], field)
         text_hash = hash_bytes(start, end, seed) if start else 0
@@ -107,7 +114,7 @@ def _intern(
             slots[slot], slots[slot + 1], offsets[count + 1] = hashes[index], count, size
             count += 1
         numbers[index] = slots[slot + 1]
-    return numbers, count
+    return count
 
 
 @inlined

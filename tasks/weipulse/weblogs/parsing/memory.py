@@ -46,7 +46,7 @@ def byte_at(context: Any, address: Any) -> Any:
 
 
 @intrinsic
-def word_at(context: Any, address: Any) -> Any:
+def _word_at(context: Any, address: Any) -> Any:
     return _on_integers(1, lambda builder, at: _load(builder, at, _WORD))
 
 
@@ -106,7 +106,7 @@ def short_word(start: int, end: int) -> int:
     """Up to eight bytes as one number, the first in its lowest bits."""
     length = min(max(0, end - start), 8)
     # One shift by all 64 bits is not defined.
-    return word_at(start) & ~(-1 << 4 * length << 4 * length)
+    return _word_at(start) & ~(-1 << 4 * length << 4 * length)
 
 
 def as_word(text: str) -> int:
@@ -118,7 +118,7 @@ def starts_with(start: int, end: int, prefix: int, length: int) -> bool:
     if end - start < length:
         return False
     while length > 8:
-        if word_at(start) != word_at(prefix):
+        if _word_at(start) != _word_at(prefix):
             return False
         start, prefix, length = start + 8, prefix + 8, length - 8
     return short_word(start, start + length) == short_word(prefix, prefix + length)
@@ -168,7 +168,7 @@ def hash_bytes(start: int, end: int, seed: int) -> int:
 
 @inlined
 def _absorb(state: int, at: int) -> int:
-    return _fold(word_at(at) ^ _SALT_A, word_at(at + 8) ^ state)
+    return _fold(_word_at(at) ^ _SALT_A, _word_at(at + 8) ^ state)
 
 
 @inlined

@@ -36,6 +36,11 @@ _UNWANTED_VALUE = (
 _RANDOM_RUN, _LETTER_AND_DIGIT = "[A-Za-z0-9]{20}|eyJ.*\\.", "[A-Za-z][0-9]|[0-9][A-Za-z]"
 # A query that has lost its `?`, `;jsessionid=…`, and ASP.NET's `/(S(…))` in place of a cookie.
 _NOT_IN_A_PATH = r"(?:&|%3F|%26|%23)[^/]*(?:=|%3D).*|;[^/;=]*=[^/]*|/\((?:[A-Z]\([^)]*\))+\)"
+# What feed readers and a page's own scripts ask for.
+_FEEDS = (
+    r"/feed/((rss2?|atom|rdf)/?)?($|\?)|/wp-json/|/(xmlrpc|wp-cron|admin-ajax)\.php"
+    r"|[?&](feed=(rss|atom|comments)|(relatedposts|cf_action|wc-ajax|rest_route)=)"
+)
 _HIGH_BYTES = re.compile(r"(?:%[89A-F][0-9A-F](?:%[0-9A-F]{2}|[@-~]))+")
 
 
@@ -81,9 +86,10 @@ def _without_parameters(urls: pl.Series, rules: ReadingRules) -> pl.Series:
     ).to_series()
 
 
-def are_ignored(pages: pl.Series, patterns: tuple[str, ...]) -> pl.Series:
-    escaped = (pl.escape_regex(pattern).replace(r"\*", ".*") for pattern in patterns)
-    return pages.str.contains(f"^({'|'.join(escaped)})(\\?|$)")
+def are_ignored(pages: pl.Series, rules: ReadingRules) -> pl.Series:
+    escaped = (pl.escape_regex(page).replace(r"\*", ".*") for page in rules.ignore_pages)
+    patterns = [rf"^{page}(\?|$)" for page in escaped] + [_FEEDS] * rules.ignore_feeds
+    return pages.str.contains("|".join(patterns))
 
 
 def _any_of(names: tuple[str, ...]) -> str:

@@ -14,7 +14,6 @@ from weipulse.weblogs.parsing.memory import (
     as_word,
     byte_at,
     find,
-    hash_bytes,
     hash_ignoring_case,
     is_blank,
     is_digit,
@@ -81,12 +80,6 @@ def judge_requests(
             verdicts[row] = Verdict.REDIRECT
         elif number_of(static_suffixes, _suffix_hash(path, path_end)) >= 0:
             verdicts[row] = Verdict.STATIC
-
-
-@kernel
-def hash_lines(spans: np.ndarray, hashes: np.ndarray) -> None:
-    for row in range(len(hashes)):
-        hashes[row] = hash_bytes(spans[row, Field.LINE, 0], spans[row, Field.LINE, 1], 0)
 
 
 @inlined

@@ -13,24 +13,26 @@ _State: TypeAlias = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 _INITIAL = np.frombuffer(b"somepseudorandomlygeneratedbytes", ">u8").astype(np.uint64)
 
 
+def initial_state(key: bytes) -> np.ndarray:
+    """From the key's first 16 bytes."""
+    return _INITIAL ^ np.frombuffer(key[:16] * 2, "<u8")
+
+
 def keyed_hashes(key: bytes, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """The hash of each row's two 64-bit integers, under the key's first 16 bytes."""
-    halves = np.frombuffer(key[:16] * 2, "<u8")
-    return _hash_pairs(_INITIAL ^ halves, first.view(np.uint64), second.view(np.uint64)).view(
-        np.int64
-    )
+    hashes = np.empty(len(first), np.int64)
+    hash_pairs(initial_state(key), first, second, hashes)
+    return hashes
 
 
 @kernel
-def _hash_pairs(initial: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(first), np.uint64)
+def hash_pairs(initial: np.ndarray, first: np.ndarray, second: np.ndarray, out: np.ndarray) -> None:
+    """The hash of each row's two 64-bit integers."""
     start = initial[0], initial[1], initial[2], initial[3]
     for row in range(len(first)):
-        state = _absorb(_absorb(start, first[row]), second[row])
+        state = _absorb(_absorb(start, np.uint64(first[row])), np.uint64(second[row]))
         a, b, c, d = _absorb(state, np.uint64(16 << 56))
         a, b, c, d = _round(_round(_round((a, b, c ^ np.uint64(0xFF), d))))
-        hashes[row] = a ^ b ^ c ^ d
-    return hashes
+        out[row] = a ^ b ^ c ^ d
 
 
 @inlined

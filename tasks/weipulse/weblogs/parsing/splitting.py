@@ -26,7 +26,6 @@ from weipulse.weblogs.parsing.memory import (
     is_digit,
     padded,
     starts_with,
-    word_at,
 )
 from weipulse.weblogs.parsing.names import name_table, number_of
 
@@ -35,9 +34,9 @@ LONGEST_LINE = 1 << 20
 _HASH, _OPEN_BRACE, _CLOSE_BRACE, _OPEN_BRACKET = b"#{}["
 _FIELDS = len(Field)
 # How a field ends: at the first byte of the next text, at all of it, or at a closing quote.
-_WORD, _LOOSE, _QUOTED, _EMPTY = range(4)
-_SLOT_PARTS = "before before_length word mask field kind spaces optional is_last"
-_SLOT = np.dtype([(name, np.int64) for name in _SLOT_PARTS.split()], align=True)
+# A layout's last slot has none.
+_WORD, _LOOSE, _QUOTED, _CLOSING = range(4)
+_SLOT = np.dtype([(name, "i8") for name in ("before", "before_length", "field", "kind", "spaces")])
 
 
 class Program(NamedTuple):
@@ -54,19 +53,15 @@ def compile_layouts(layouts: Sequence[Layout]) -> Program:
     rows = []
     for layout in layouts:
         for slot, following in zip(layout.slots, [*layout.slots[1:], None], strict=True):
-            if following is None or (following.optional and slot.before == '"'):
-                kind = _EMPTY
+            if following is None:
+                kind = _CLOSING
             elif slot.before.endswith('"') and following.before.startswith('"'):
                 kind = _QUOTED
             else:
-                kind = _LOOSE if layout.loose and not following.optional else _WORD
-            is_time = slot.field == Field.TIME and kind == _LOOSE
-            spaces = layout.time_pattern.count(" ") if is_time else 0
-            before = slot.before.encode()
-            length = len(before)
-            word, mask = np.array([before[:8], b"\xff" * min(length, 8)], "S8").view("<i8")
-            text = address, length, word, mask
-            rows.append((*text, slot.field, kind, spaces, slot.optional, not following))
+                kind = _LOOSE if layout.loose else _WORD
+            spaces = layout.time_pattern.count(" ") if slot.field == Field.TIME else 0
+            length = len(slot.before.encode())
+            rows.append((address, length, slot.field, kind, spaces))
             address += length
     return Program(np.array(rows, _SLOT), literals)
 
@@ -111,47 +106,31 @@ def _clear(spans: np.ndarray, row: int) -> None:
 def split_by_layouts(slots: np.ndarray, spans: np.ndarray, verdicts: np.ndarray) -> None:
     """The first layout that fits a line is taken."""
     for row in range(len(verdicts)):
-        if verdicts[row] != Verdict.UNKNOWN_FORMAT:
-            continue
         start, end = spans[row, Field.LINE, 0], spans[row, Field.LINE, 1]
         at, index = start, 0
-        while index < len(slots):
+        while verdicts[row] == Verdict.UNKNOWN_FORMAT and index < len(slots):
             slot = slots[index]
-            if _stands_at(slot, at, end):
-                at += slot.before_length
-                if slot.is_last:
-                    verdicts[row] = Verdict.PAGE
-                    break
-                stop = _field_end(at, end, slot, slots[index + 1])
-                # A dash here is the second field of a line that has no host before its client.
-                if not (slot.field == Field.CLIENT and slot.kind == _WORD and is_blank(at, stop)):
-                    spans[row, slot.field, 0], spans[row, slot.field, 1] = at, stop
-                    at, index = stop, index + 1
-                    continue
-            elif slot.optional and (slot.field == Field.FORWARDED or find(at, end, QUOTE) == end):
+            if not _stands_at(slot, at, end):
+                while slots[index].kind != _CLOSING:
+                    index += 1
+                at = start
+                _clear(spans, row)
+            elif slot.kind == _CLOSING:
                 verdicts[row] = Verdict.PAGE
-                break
-            while not slots[index].is_last:
-                index += 1
-            at, index = start, index + 1
-            _clear(spans, row)
+            else:
+                spans[row, slot.field, 0] = at = at + slot.before_length
+                spans[row, slot.field, 1] = at = _field_end(at, end, slot, slots[index + 1])
+            index += 1
 
 
 @inlined
 def _stands_at(slot: np.record, at: int, end: int) -> bool:
     """Whether the text before the slot's field is there."""
-    if slot.before_length > 8:
-        return starts_with(at, end, slot.before, slot.before_length)
-    return at + slot.before_length <= end and word_at(at) & slot.mask == slot.word
+    return starts_with(at, end, slot.before, slot.before_length)
 
 
 @inlined
 def _field_end(at: int, end: int, slot: np.record, following: np.record) -> int:
-    stop_byte = following.word & 0xFF
-    if slot.kind == _WORD:
-        return find(at, end, stop_byte)
-    if slot.kind == _EMPTY:
-        return at
     if slot.kind == _QUOTED:
         at = find_closing_quote(at, end)
         # Old servers do not escape quotes.
@@ -163,8 +142,10 @@ def _field_end(at: int, end: int, slot: np.record, following: np.record) -> int:
     for _ in range(slot.spaces):
         at = min(find(at, end, SPACE) + 1, end)
     while True:
-        at = find(at, end, stop_byte)
-        if at == end or (_stands_at(following, at, end) and not _goes_on(at, slot)):
+        at = find(at, end, byte_at(following.before))
+        if slot.kind == _WORD or at == end:
+            return at
+        if _stands_at(following, at, end) and not _goes_on(at, slot):
             return at
         at += 1
 

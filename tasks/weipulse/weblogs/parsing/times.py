@@ -61,6 +61,7 @@ def read_times(
     address, length = np.int64(text.ctypes.data), 0
     time, offset_given = _UNREAD, False
     for row in range(len(verdicts)):
+        times[row], has_offset[row] = 0, True
         if verdicts[row] != Verdict.PAGE:
             continue
         start, end = spans[row, Field.TIME, 0], spans[row, Field.TIME, 1]
@@ -84,8 +85,9 @@ def read_times(
                 )
                 if time != _UNREAD:
                     break
-        times[row], has_offset[row] = time, offset_given
-        if not 0 <= time < _LATEST:
+        if 0 <= time < _LATEST:
+            times[row], has_offset[row] = time, offset_given
+        else:
             verdicts[row] = Verdict.BAD_TIME
 
 

@@ -10,7 +10,15 @@ import pyarrow as pa
 
 from weipulse.engine import FileRange, Job, Split, Task
 from weipulse.store.parquet import read_parquet
-from weipulse.weblogs.columns import as_arrow, as_names, as_numpy, as_times, day_named, midnight
+from weipulse.weblogs.columns import (
+    as_arrow,
+    as_batch,
+    as_names,
+    as_numpy,
+    as_times,
+    day_named,
+    midnight,
+)
 from weipulse.weblogs.parsing.interning import hash_texts
 from weipulse.weblogs.rules import SessionRules
 from weipulse.weblogs.sessions import visits
@@ -208,4 +216,4 @@ def _tables(
             "linked": as_arrow(linked),
         },
     }
-    return {name: pa.table(columns) for name, columns in tables.items()}
+    return {name: pa.Table.from_batches([as_batch(columns)]) for name, columns in tables.items()}

@@ -1,11 +1,14 @@
 """The cluster on which the Hadoop benchmarks run."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from unittest import mock
 
 from weipulse.engine.hadoop.cluster import Cluster
 from weipulse.engine.hadoop.runner import HadoopRunner
@@ -29,15 +32,19 @@ class Bed:
         return target
 
 
+@cache
+def _scratch() -> tempfile.TemporaryDirectory:
+    """Kept until exit, since a process's connection to HDFS cannot move to another cluster."""
+    return tempfile.TemporaryDirectory()
+
+
 @contextmanager
 def running_bed() -> Iterator[Bed]:
-    """Once in a process: its connection to HDFS cannot be moved to another cluster."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-        cluster = Cluster(folder / "cluster")
-        try:
-            cluster.up(workers=2, tasks_per_worker=1)
-            cluster.installation.activate()
+    folder = Path(_scratch().name)
+    cluster = Cluster(folder / "cluster")
+    try:
+        cluster.up(workers=2, tasks_per_worker=1)
+        with mock.patch.dict(os.environ, cluster.environment):
             yield Bed(folder, cluster, HadoopRunner(load_settings(folder, engine="hadoop")))
-        finally:
-            cluster.down()
+    finally:
+        cluster.down()

@@ -12,6 +12,7 @@ import pytest
 
 from tests.engine.hadoop.jobs import COUNTS, CountWords
 from tests.engine.hadoop.support import eventually, waiting_tasks
+from weipulse.engine.hadoop.cluster.plan import Port
 from weipulse.errors import InputError
 
 pytestmark = pytest.mark.hadoop
@@ -59,12 +60,13 @@ def test_a_running_job_is_closed_to_other_hosts_and_to_web_pages(hadoop_cluster,
             eventually(lambda: running.done() or waiting_tasks(meeting))
             hosts = listening(hadoop_cluster)
             apps = f"{hadoop_cluster.yarn_url}/ws/v1/cluster/apps"
+            namenode = hadoop_cluster.plan.address(Port.NAMENODE_WEB)
             with httpx.Client(trust_env=False, timeout=60) as client:
+                read = client.get(f"http://{namenode}/webhdfs/v1/?op=LISTSTATUS")
                 submitted = client.post(f"{apps}/new-application")
                 killed = client.put(
                     f"{apps}/{runner.last_application.id}/state?user.name=anyone",
                     json={"state": "KILLED"},
-                    headers={"User-Agent": "Mozilla/5.0"},
                 )
         finally:
             (meeting / "go").touch()
@@ -72,7 +74,7 @@ def test_a_running_job_is_closed_to_other_hosts_and_to_web_pages(hadoop_cluster,
     daemons = {"NameNode", "DataNode", "ResourceManager", "NodeManager"}
     assert set(hosts) >= daemons | {"MRAppMaster", "YarnChild"}
     assert {name: some for name, some in hosts.items() if not all(map(is_loopback, some))} == {}
-    assert (submitted.status_code, killed.status_code) == (403, 400)
+    assert all("CSRF" in answer.text + answer.reason_phrase for answer in (read, submitted, killed))
 
 
 def test_up_again_changes_nothing(hadoop_cluster):

@@ -40,6 +40,9 @@ def test_variables_come_before_the_homes_cluster_and_that_before_the_path(
     monkeypatch.setenv("PATH", str(hadoop_in(tmp_path / "on-path") / "bin"))
     assert find_installation(home).conf == tmp_path / "on-path/etc/hadoop"
     (home / "cluster" / "conf").mkdir(parents=True)
+    with pytest.raises(PermanentError, match="is gone"):
+        find_installation(home)
+    hadoop_in(home / "cluster" / "hadoop")
     assert find_installation(home).conf == home / "cluster/conf"
     program(tmp_path / "site" / "core-site.xml")
     monkeypatch.setenv("HADOOP_CONF_DIR", str(tmp_path / "site"))

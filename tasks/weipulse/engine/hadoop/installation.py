@@ -56,6 +56,8 @@ def find_installation(weipulse_home: Path) -> Installation:
     home = _folder_named_by("HADOOP_HOME")
     own = weipulse_home / CLUSTER_FOLDER
     if not home and not named_conf and (own / "conf").is_dir():
+        if not (own / "hadoop").exists():
+            raise PermanentError(f"The Hadoop of {own} is gone. Run `weipulse cluster up`.")
         return Installation((own / "hadoop").resolve(), own / "conf", find_java())
     if not home and (program := shutil.which("hadoop")):
         home = Path(program).resolve().parents[1]

@@ -80,8 +80,8 @@ def _hdfs(folder: Path, plan: Plan) -> Properties:
         "dfs.client.block.write.replace-datanode-on-failure.best-effort": True,
         "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 20,
         "dfs.client.block.write.locateFollowingBlock.retries": 11,
-        "dfs.webhdfs.rest-csrf.enabled": True,
     }
+    properties |= _closed_to_web_pages("dfs.webhdfs", open_methods="OPTIONS")
     return properties | ({"dfs.datanode.hostname": LOOPBACK} if plan.on_loopback else {})
 
 
@@ -105,10 +105,22 @@ def _resourcemanager(plan: Plan) -> Properties:
         "yarn.nm.liveness-monitor.expiry-interval-ms": 30_000,
         "yarn.scheduler.minimum-allocation-mb": 128,
         "yarn.scheduler.maximum-allocation-mb": plan.worker_memory_mb,
-        # A page from another host, open in the user's browser, can reach loopback.
         "yarn.webapp.enable-rest-app-submissions": False,
         "yarn.resourcemanager.webapp.ui-actions.enabled": False,
-        "yarn.resourcemanager.webapp.rest-csrf.enabled": True,
+        **_closed_to_web_pages("yarn.resourcemanager.webapp", open_methods="GET,OPTIONS,HEAD"),
+    }
+
+
+def _closed_to_web_pages(interface: str, open_methods: str) -> Properties:
+    """A page from another host can reach loopback through the user's browser.
+
+    So requests must carry a header of a kind that browsers never let a page set.
+    """
+    return {
+        f"{interface}.rest-csrf.enabled": True,
+        f"{interface}.rest-csrf.custom-header": "Sec-Not-A-Web-Page",
+        f"{interface}.rest-csrf.browser-useragents-regex": ".*",
+        f"{interface}.rest-csrf.methods-to-ignore": open_methods,
     }
 
 

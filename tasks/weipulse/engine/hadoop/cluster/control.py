@@ -4,17 +4,15 @@ import json
 import os
 import re
 import time
-from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import httpx
 from filelock import FileLock
 
 from weipulse import progress
 from weipulse.engine.hadoop import pydoop_build, toolchain
-from weipulse.engine.hadoop.cluster import distribution
+from weipulse.engine.hadoop.cluster import distribution, readiness
 from weipulse.engine.hadoop.cluster.configuration import write_configuration
 from weipulse.engine.hadoop.cluster.daemons import (
     MASTER_ROLES,
@@ -107,7 +105,9 @@ class Cluster:
 
     def status(self) -> dict[str, Any]:
         alive = {daemon.name: bool(daemon.process()) for daemon in self.daemons}
-        ready = bool(alive) and all(alive.values()) and not self._awaited()
+        ready = (
+            bool(alive) and all(alive.values()) and not readiness.awaited(self.plan, self.daemons)
+        )
         facts: dict[str, Any] = {
             "state": "up" if ready else "partly up" if any(alive.values()) else "down",
             "folder": str(self.folder),
@@ -118,8 +118,9 @@ class Cluster:
                 "yarn": self.yarn_url,
                 "workers": self.plan.workers,
                 "tasks_per_worker": self.plan.tasks_per_worker,
-                "stopped": [name for name, running in alive.items() if not running],
             }
+            if stopped := [name for name, running in alive.items() if not running]:
+                facts["stopped"] = stopped
         return facts
 
     @property
@@ -206,10 +207,10 @@ class Cluster:
             raise PermanentError(f"A newer weipulse made {self.folder}. Upgrade to use it.")
         return Plan(**saved)
 
-    def _wait_until_ready(self, started: Iterable[Daemon]) -> None:
+    def _wait_until_ready(self, started: list[Daemon]) -> None:
         deadline = time.monotonic() + _START_SECONDS
         while True:
-            awaited = self._awaited()
+            awaited = readiness.awaited(self.plan, self.daemons)
             for daemon in started:
                 daemon.require_running()
             if not awaited:
@@ -219,25 +220,3 @@ class Cluster:
                     f"After {_START_SECONDS} s, {awaited}. See the logs in {self.folder / 'logs'}."
                 )
             time.sleep(0.3)
-
-    def _awaited(self) -> str | None:
-        """What still keeps the running daemons from taking a job."""
-        running = [daemon.role for daemon in self.daemons if daemon.process()]
-        try:
-            with httpx.Client(trust_env=False, verify=False, timeout=10) as client:
-                if "namenode" in running:
-                    hdfs = client.get(
-                        f"http://{self.plan.address(Port.NAMENODE_WEB)}/jmx",
-                        params={"qry": "Hadoop:service=NameNode,name=FSNamesystemState"},
-                    ).json()["beans"][0]
-                    if hdfs["NumLiveDataNodes"] < running.count("datanode"):
-                        return "a DataNode has not reported"
-                    if hdfs["FSState"] != "Operational":
-                        return "HDFS is in safe mode (is the disk full?)"
-                if "resourcemanager" in running:
-                    yarn = client.get(f"{self.yarn_url}/ws/v1/cluster/metrics").json()
-                    if yarn["clusterMetrics"]["activeNodes"] < running.count("nodemanager"):
-                        return "a NodeManager has not reported as healthy (is the disk full?)"
-        except (httpx.HTTPError, ValueError, LookupError):
-            return "the NameNode or the ResourceManager does not answer"
-        return None

@@ -42,6 +42,10 @@ class Daemon:
         return self.name.partition("-")[0]
 
     @property
+    def worker(self) -> int:
+        return int(self.name.partition("-")[2])
+
+    @property
     def folder(self) -> Path:
         return self.cluster_folder / self.name
 
@@ -122,7 +126,7 @@ class Daemon:
         if self.role == "datanode":
             return [f"-Ddfs.datanode.data.dir={self.folder.as_uri()}"]
         if self.role == "nodemanager":
-            port, web_port = plan.worker_ports(int(self.name.partition("-")[2]))
+            port, web_port = plan.worker_ports(self.worker)
             return [
                 f"-Dyarn.nodemanager.address={listening_host(plan)}:{port}",
                 f"-Dyarn.nodemanager.webapp.address={listening_host(plan)}:{web_port}",

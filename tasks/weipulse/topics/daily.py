@@ -120,8 +120,10 @@ def _finish(result: JobResult, bundle: int) -> dict[str, pl.DataFrame]:
     rows = {
         POST_TOPICS.name: posts,
         USER_TOPICS.name: posts.group_by("day", "uid", "topic").len("posts").sort("uid", "topic"),
-        TOP_POSTS.name: most_engaging(read("top")).sort("group", "topic", maintain_order=True),
     }
+    if result.parts(f"{bundle}/top"):
+        top = most_engaging(read("top"))
+        rows[TOP_POSTS.name] = top.sort("group", "topic", maintain_order=True)
     if result.parts(f"{bundle}/words"):
         rows[TOPIC_WORDS.name] = _distinctive_words(read("words"), read("sizes"))
     return rows

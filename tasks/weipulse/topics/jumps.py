@@ -42,7 +42,7 @@ def find_jumps(daily: pl.DataFrame, models: Mapping[date, str]) -> pl.DataFrame:
         beyond_chance = np.maximum(0, steadied[before].var(axis=0, ddof=1) - chance[before].mean())
         spread = np.sqrt(beyond_chance + chance[today] + chance[before].mean() / len(before))
         # A short history gives a poor idea of the spread, so it takes more to stand out from.
-        limit = steadied[before].mean(axis=0) + (3.5 + 8 / len(before)) * spread
+        limit = steadied[before].mean(axis=0) + (4 + 8 / len(before)) * spread
         usual = posts[before].sum(axis=0) / totals[before].sum()
         jumped = (steadied[today] > limit) & (shares[today] - usual >= _LEAST_RISE)
         found += [

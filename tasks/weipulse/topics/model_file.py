@@ -33,8 +33,8 @@ class DamagedModelError(InputError):
 class History(NamedTuple):
     """What a model was trained on: for showing neighbours, and for judging it fairly.
 
-    `examples` has `text` (its start), `topic`, `uid`, `guessed`, `row` and `held_out_answer`: the
-    number of the topic that the text got in cross-validation.
+    `examples` has `text` (its start), `topic`, `uid`, `guessed`, `impartial`, `row` and
+    `held_out_answer`: the number of the topic that the text got in cross-validation.
     """
 
     examples: pl.DataFrame

@@ -49,7 +49,8 @@ class ClassifyPosts(ClassifyTexts):
         return posts.select(
             *("bundle", "day", "id", "uid", "time"),
             engagement=pl.sum_horizontal(_ENGAGEMENT),
-            excerpt=pl.col("text").str.head(EXCERPT_CHARACTERS),
+            # A repost's own words seldom show why it has its topic, so it is never a top post.
+            excerpt=pl.when(kind=Kind.POST).then(pl.col("text").str.head(EXCERPT_CHARACTERS)),
             text=text_to_classify(),
         )
 
@@ -76,7 +77,7 @@ class ClassifyPosts(ClassifyTexts):
 
 
 def most_engaging(posts: pl.DataFrame) -> pl.DataFrame:
-    ranked = posts.sort("engagement", "id", descending=[True, False])
+    ranked = posts.drop_nulls("text").sort("engagement", "id", descending=[True, False])
     return ranked.filter(pl.int_range(pl.len()).over(SUBJECT) < TOP_POSTS_A_DAY)
 
 

@@ -39,7 +39,7 @@ def shares(
     counted = daily.group_by(*period, "topic").agg(posts.sum())
     whole = posts.sum().over(period) if by else posts.sum()
     order = *period, pl.col("topic") == UNCLASSIFIED, -posts, "topic"
-    return counted.with_columns(share=posts / whole).sort(order)
+    return counted.with_columns(share=(posts / whole).round(12)).sort(order)
 
 
 def words(
@@ -88,7 +88,7 @@ def describe(about: dict[str, Any]) -> str:
     if about["kind"] == "reviewed":
         return (
             f"A {method} model grown from keywords and {about['labelled']:,} reviewed posts: "
-            f"{measured} on those posts, which were chosen for being hard."
+            f"{measured} on {about['quality']['texts']:,} of them, which were chosen as hard ones."
         )
     return (
         f"A {method} model trained on {about['labelled']:,} labelled texts: {measured} on them. "

@@ -65,13 +65,20 @@ TOP_POSTS = Table(
     },
 )
 
-# What training reads. `uid` is the author's, if known; `guessed` marks labels from keywords.
+# What training reads. `uid` is the author's, if known. A label is `guessed` from keywords or else
+# given by a person; it is `impartial` if it was given and has not guided any of the guesses.
 CORPUS_SCHEMA = pl.Schema(
-    {"text": pl.String, "topic": pl.String, "uid": pl.Int64, "guessed": pl.Boolean}
+    {
+        "text": pl.String,
+        "topic": pl.String,
+        "uid": pl.Int64,
+        "guessed": pl.Boolean,
+        "impartial": pl.Boolean,
+    }
 )
 
 
 def as_corpus(frame: pl.DataFrame, *, guessed: bool = False) -> pl.DataFrame:
-    absent = {"topic": pl.lit(None), "uid": pl.lit(None), "guessed": pl.lit(guessed)}
-    filled = frame.with_columns(**{name: absent[name] for name in absent if name not in frame})
+    usual = {"topic": None, "uid": None, "guessed": guessed, "impartial": not guessed}
+    filled = frame.with_columns(pl.lit(usual[n]).alias(n) for n in usual if n not in frame)
     return filled.select(pl.col(name).cast(kind) for name, kind in CORPUS_SCHEMA.items())

@@ -29,12 +29,11 @@ _NOISE = (
         r"</?[a-z][a-z0-9]*(?: [^<>]*)?/?>",
         r"&(?:nbsp;?|[a-z]{2,8};|#x?[0-9a-f]{2,6};)",
     ),
-    (
-        r"(?:https?://|www\.|t\.cn/)[a-z0-9/?&=%._~:+-]*",
-        rf"(?:// ?|回复)?@{_NAME}{{1,30}}:?",
-    ),
+    (r"(?:https?://|www\.|t\.cn/)[a-z0-9/?&=%._~:+-]*",),
+    (rf"(?://|// |回复)@{_NAME}{{1,30}}:?",),
+    (rf"@{_NAME}{{1,30}}:?",),
     # What stands in for a video, a link, a picture or the rest of a long post
-    (rf" {_NAME}{{1,16}}的(?:微博|秒拍)视频",),
+    (rf"[\x00- ]{_NAME}{{1,16}}的微博视频",),
     (
         r"的?(?:微博|秒拍)视频|o?网页链接|查看图片|评论配图|图片评论|分享图片|分享视频|显示地图",
         r"\[?组图共[0-9]+张\]?|\[(?:图片|视频)\]|(?:展开|收起)全文[cd]?|\.\.\. ?全文|【全文】",
@@ -69,10 +68,10 @@ class Cleaner:
         return from_bytes(*_fold(*to_bytes(texts), self.shifts))
 
     def clean(self, texts: pl.Series) -> pl.Series:
-        cleaned = pl.col("text")
+        cleaned = self.fold(texts)
         for pattern in self.noise:
             cleaned = cleaned.str.replace_all(pattern, " ")
-        return self.fold(texts).to_frame().select(cleaned).to_series()
+        return cleaned
 
 
 def every_character() -> pl.Series:

@@ -5,7 +5,7 @@ Stored models hold these hashes, so `extend` must never change.
 
 import numpy as np
 
-from weipulse.engine.kernels import inlined, kernel
+from weipulse.engine.kernels import inlined, kernel, prefetch
 
 EMPTY_HASH = np.uint64(0x243F6A8885A308D3)
 ABSENT = -1
@@ -39,6 +39,11 @@ def _slot(table: np.ndarray, hashed: np.uint64) -> np.uint64:
     while table[slot] and table[slot] ^ hashed > _VALUE_BITS:
         slot = (slot + np.uint64(1)) & last
     return slot
+
+
+@inlined
+def fetch(table: np.ndarray, hashed: np.uint64) -> None:
+    prefetch(table, np.int64(hashed) & len(table) - 1)
 
 
 @inlined

@@ -98,6 +98,17 @@ def _best_route(
 
 
 @inlined
+def _fetch_ahead(prefixes: np.ndarray, characters: np.ndarray, start: int, end: int) -> None:
+    """The dictionary is larger than the cache, so ask early for what each position will need."""
+    for at in range(start, min(end, len(characters) - 2)):
+        single = hashing.extend(hashing.EMPTY_HASH, characters[at])
+        pair = hashing.extend(single, characters[at + 1])
+        hashing.fetch(prefixes, single)
+        hashing.fetch(prefixes, pair)
+        hashing.fetch(prefixes, hashing.extend(pair, characters[at + 2]))
+
+
+@inlined
 def _likelier(first: float, second: float) -> tuple[float, bool]:
     return max(first, second), second > first
 
@@ -154,6 +165,7 @@ def _segment(
         while uncut[end]:
             end += 1
         if end > start:
+            _fetch_ahead(dictionary.prefixes, characters, start, end)
             _best_route(dictionary, characters[start:end], scores, steps)
         at = start
         while at < end:

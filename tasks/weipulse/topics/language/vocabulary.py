@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from weipulse.engine.kernels import kernel, prefetch
+from weipulse.engine.kernels import kernel
 from weipulse.topics.language import hashing
 from weipulse.topics.language.analyzer import Analyzer
 from weipulse.topics.language.terms import CHARACTER, FORM, PAIR, SORT_SHIFT, Terms, find_terms
@@ -74,9 +74,7 @@ def _look_up(table: np.ndarray, terms: Terms) -> Rows:
     filled = 0
     for text in range(len(starts) - 1):
         for at in range(terms.starts[text], terms.starts[text + 1]):
-            prefetch(
-                table, np.int64(hashes[min(at + _LOOK_AHEAD, len(hashes) - 1)]) & len(table) - 1
-            )
+            hashing.fetch(table, hashes[min(at + _LOOK_AHEAD, len(hashes) - 1)])
             term = hashing.get(table, hashes[at])
             known[filled], counts[filled] = term, terms.counts[at]
             filled += term != hashing.ABSENT

@@ -27,7 +27,7 @@ class Method:
 
 
 METHODS = {
-    "learned": Method(learned.fit, learned.place, DenseIndex.build, usual_k=30, squarings=4),
+    "learned": Method(learned.fit, learned.place, DenseIndex.build, usual_k=50, squarings=4),
     "classic": Method(classic.fit, classic.place, classic.InvertedIndex.build, usual_k=20),
     "bayes": Method(bayes.fit, bayes.place, bayes.TopicIndex.build, usual_k=None),
 }

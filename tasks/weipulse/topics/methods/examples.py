@@ -21,6 +21,7 @@ class Examples:
     # The rest has a value for each row. Near-duplicates share a group, and so a fold.
     labels: np.ndarray
     importance: np.ndarray
+    is_impartial: np.ndarray
     groups: np.ndarray
     folds: np.ndarray
 

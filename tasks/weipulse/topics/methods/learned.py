@@ -135,9 +135,9 @@ def _fit_blend(opinions: np.ndarray, examples: Examples) -> tuple[np.ndarray, ..
     """Logistic regression for `trust @ opinions @ mixing + bias`, held near the usual blend."""
     from scipy.optimize import minimize
 
-    # Labels that were only guessed agree with the experts too well to teach the blend anything.
-    is_sure = examples.importance == examples.importance.max()
-    chosen = np.random.default_rng(0).permutation(np.flatnonzero(is_sure))[:_MOST_BLENDED]
+    # Guessed labels agree with the experts too well, so they teach only if there are no others.
+    teaches = examples.is_impartial | ~examples.is_impartial.any()
+    chosen = np.random.default_rng(0).permutation(np.flatnonzero(teaches))[:_MOST_BLENDED]
     topics, experts = examples.topics, len(_USUAL_BLEND)
     by_expert = np.ascontiguousarray(opinions[chosen].transpose(1, 2, 0))
     answers = examples.labels[chosen], np.arange(len(chosen))

@@ -12,6 +12,8 @@ from weipulse.topics.language.terms import MOST_REPEATS
 from weipulse.topics.language.vocabulary import Rows
 
 _DAMPED_COUNTS = (1 + np.log(np.maximum(1, np.arange(MOST_REPEATS + 1)))).astype(np.float32)
+# Multiplying by these avoids a branch that the processor would guess wrong half of the time.
+_ZERO_OR_ONE = np.array([0, 1], np.float32)
 
 
 class Weighting(NamedTuple):
@@ -54,14 +56,15 @@ def weigh(weighting: Weighting, rows: Rows, row: int, terms: np.ndarray, values:
         if term < len(weighting.term_weights):
             value = weighting.term_weights[term] * _DAMPED_COUNTS[rows.counts[at]]
             square = value * value
-            words += square * np.float32(term < first_pair)
-            pairs += square * np.float32((term >= first_pair) & (term < first_character))
-            characters += square * np.float32(term >= first_character)
+            words += square * _ZERO_OR_ONE[np.uint8(term < first_pair)]
+            pairs += square * _ZERO_OR_ONE[np.uint8(first_pair <= term) & (term < first_character)]
+            characters += square * _ZERO_OR_ONE[np.uint8(term >= first_character)]
             terms[found], values[found] = term, value
             found += value > zero
-    lengths = np.sqrt(words), np.sqrt(pairs), np.sqrt(characters)
+    words, pairs, characters = np.sqrt(words), np.sqrt(pairs), np.sqrt(characters)
     for at in range(found):
-        values[at] /= lengths[np.int64(terms[at] >= first_pair) + (terms[at] >= first_character)]
+        length = words if terms[at] < first_pair else pairs
+        values[at] /= length if terms[at] < first_character else characters
     return found
 
 

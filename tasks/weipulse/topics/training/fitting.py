@@ -24,7 +24,7 @@ _MOST_CHECKED = 30_000
 # What a guessed label counts for, beside one that a person gave.
 GUESS_IMPORTANCE = 0.15
 # With no labels there is nothing to calibrate on. This curve keeps confidence below 0.8.
-_CAUTIOUS_CALIBRATION = [0.0, 0.35]
+_CAUTIOUS_CALIBRATION = [-0.15, 0.33]
 
 
 def examples_of(corpus: ReadCorpus) -> tuple[list[str], Examples]:
@@ -43,6 +43,7 @@ def examples_of(corpus: ReadCorpus) -> tuple[list[str], Examples]:
         len(topics),
         labels,
         importance / importance.max(),
+        corpus.table["impartial"].to_numpy(),
         groups,
         deal_folds(groups, labels),
     )
@@ -57,8 +58,8 @@ def fit_model(
     fitted = method.fit(examples)
     yardstick = fitted if method is bayes else bayes.fit(examples)
 
-    labelled = np.flatnonzero(~corpus.table["guessed"].to_numpy())
-    checked = np.sort(np.random.default_rng(0).permutation(labelled)[:_MOST_CHECKED])
+    impartial = np.flatnonzero(examples.is_impartial)
+    checked = np.sort(np.random.default_rng(0).permutation(impartial)[:_MOST_CHECKED])
     truth = examples.labels[checked]
     swept = sorted({k, *SWEPT_K}) if method.usual_k else [k]
     votes = _cross_validate(method, fitted, examples, checked, swept)
@@ -80,13 +81,14 @@ def fit_model(
         calibration,
     )
     sweep = {each: won for each, (won, _) in votes.items()} if method.usual_k else {}
-    guessed = corpus.table.height - len(labelled)
+    guessed = int(corpus.table["guessed"].sum())
+    labelled = corpus.table.height - guessed
     shards = np.split(fitted.points, range(shard_examples, len(fitted.points), shard_examples))
     about = {
         "id": uuid.uuid4().hex[:12],
         "trained": datetime.now(UTC).isoformat(timespec="seconds"),
-        "kind": ("reviewed" if len(labelled) else "keywords") if guessed else "labelled",
-        "labelled": len(labelled),
+        "kind": ("reviewed" if labelled else "keywords") if guessed else "labelled",
+        "labelled": labelled,
         "guessed": guessed,
         "method": method_name,
         "k": k if method.usual_k else None,

@@ -15,7 +15,7 @@ from weipulse.topics.corpora.labelled import Spellings, read_corpus
 from weipulse.topics.language.analyzer import Analyzer
 from weipulse.topics.posts import unlabelled_posts
 from weipulse.topics.tables import as_corpus
-from weipulse.topics.training.growing import guess_labels
+from weipulse.topics.training.growing import grow_corpus
 from weipulse.workspace import Workspace
 
 
@@ -73,10 +73,7 @@ class Sources:
         reviewed = self._reviewed(workspace, [topic.name for topic in described])
         posts = unlabelled_posts(workspace.store.snapshot(), self.posts)
         self.posts_seen = posts.height
-        yield reviewed
-        yield guess_labels(described, posts, analyzer).join(
-            reviewed, on="text", how="anti", maintain_order="left"
-        )
+        yield grow_corpus(described, posts, reviewed, analyzer)
 
     def _reviewed(self, workspace: Workspace, topics: list[str]) -> pl.DataFrame:
         sheets = [review.read_sheet(path, topics, self.dropped) for path in self.sheets]

@@ -20,7 +20,7 @@ import pyarrow as pa
 from weipulse.errors import InputError, JobError, PermanentError
 from weipulse.store.files import Entry
 from weipulse.store.hdfs_streams import Reader, Writer, explained
-from weipulse.store.jvm import ready_for_jvm
+from weipulse.store.jvm import java_errors, ready_for_jvm
 
 _SCHEME = "hdfs://"
 # With high availability, Hadoop's client would try its NameNodes in turn for minutes.
@@ -152,28 +152,34 @@ def _connect_in_time(name: str) -> Hdfs:
     threading.Thread(target=connect, daemon=True).start()
     try:
         return connected.result(_CONNECT_SECONDS)
-    except (TimeoutError, RuntimeError, JobError):
-        place = f"{_SCHEME}{name}" if name else "the address in core-site.xml"
-        raise JobError(
-            f"Cannot reach HDFS at {place}. Start the cluster (`weipulse cluster up` for the local "
-            "one), renew your Kerberos ticket if it needs one, or run `weipulse doctor`."
-        ) from None
+    except TimeoutError:
+        raise _unreachable(name, f"no answer in {_CONNECT_SECONDS} s") from None
 
 
 def _connect(name: str) -> Hdfs:
     try:
-        with ready_for_jvm():
+        with ready_for_jvm(), java_errors() as errors:
             binding = import_module("pydoop.native_core_hdfs")
             files = Hdfs(binding.CoreHdfsFs(f"{_SCHEME}{name}" if name else "default", 0))
+            files.exists(f"{_SCHEME}{name}/")
     except ImportError as error:
         raise PermanentError(f"pydoop cannot be loaded ({error}): run `weipulse doctor`.") from None
+    except (RuntimeError, JobError, PermissionError) as error:
+        raise _unreachable(name, errors[-1] if errors else str(error)) from None
     if not files.user_folder.startswith(_SCHEME):
         raise PermanentError(
             "Hadoop's default file system is not HDFS. Point HADOOP_CONF_DIR at your cluster's "
             "settings, or name the NameNode in the `hadoop.folder` and `store` settings."
         )
-    files.exists(f"{_SCHEME}{name}/")
     return files
+
+
+def _unreachable(name: str, cause: str) -> JobError:
+    place = f"{_SCHEME}{name}" if name else "the address in core-site.xml"
+    return JobError(
+        f"Cannot reach HDFS at {place} ({cause}). Start the cluster (`weipulse cluster up` for the "
+        "local one), renew your Kerberos ticket if it needs one, or run `weipulse doctor`."
+    )
 
 
 def _inner(path: str) -> str:

@@ -3,7 +3,10 @@
 import ctypes
 import glob
 import os
+import platform
+import re
 import subprocess
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -15,6 +18,7 @@ from weipulse.errors import PermanentError
 QUICK_START_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData"
 # Without -Xrs the JVM takes SIGTERM and SIGINT away from Python.
 _OPTIONS = "-Xrs -Xmx512m -XX:TieredStopAtLevel=1 -XX:-UsePerfData"
+_EXCEPTION = re.compile(r"^(?:Caused by: )?[\w.$]+\.(\w+(?:Exception|Error)\b.*)", re.M)
 _LOG_SETTINGS = Path(__file__).with_name("log4j.properties")
 
 
@@ -35,6 +39,31 @@ def ready_for_jvm() -> Iterator[None]:
         for name in wanted:
             os.environ.pop(name, None)
         os.environ.update(before)
+
+
+@contextmanager
+def java_errors() -> Iterator[list[str]]:
+    """Afterwards the list holds the exceptions that libhdfs would have printed, without stacks.
+
+    Only C's `stderr` is turned aside; Python and Java write to the descriptor itself.
+    """
+    found: list[str] = []
+    if platform.libc_ver()[0] != "glibc":
+        yield found
+        return
+    libc = ctypes.CDLL(None)
+    libc.fopen.restype = ctypes.c_void_p
+    stderr = ctypes.c_void_p.in_dll(libc, "stderr")
+    with tempfile.NamedTemporaryFile() as printed:
+        real, aside = stderr.value, libc.fopen(os.fsencode(printed.name), b"w")
+        stderr.value = aside or real
+        try:
+            yield found
+        finally:
+            stderr.value = real
+            if aside:
+                libc.fclose(ctypes.c_void_p(aside))
+            found += _EXCEPTION.findall(printed.read().decode(errors="replace"))
 
 
 @cache

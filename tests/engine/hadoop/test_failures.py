@@ -158,9 +158,10 @@ def test_a_master_that_dies_for_good_fails_the_job_with_yarns_reason(on_yarn, me
         running.result()
 
 
-def test_a_cluster_out_of_reach_is_an_error(on_yarn, refusing_address):
-    with pytest.raises(JobError, match=f"Cannot reach HDFS at hdfs://{refusing_address}"):
+def test_a_cluster_out_of_reach_is_an_error(on_yarn, refusing_address, capfd):
+    with pytest.raises(JobError, match=f"Cannot reach HDFS at hdfs://{refusing_address}.*refused"):
         on_yarn(folder=f"hdfs://{refusing_address}/work").run(CountWords(), ONE_WORD)
+    assert "\tat " not in capfd.readouterr().err
     # With Hadoop's default patience, which the local cluster's settings shorten.
     properties = {
         "yarn.resourcemanager.address": refusing_address,

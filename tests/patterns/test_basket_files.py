@@ -35,6 +35,8 @@ def read(folder, content, name="baskets.csv", **options):
         ("id,item\n" + LONG).replace(",", " "),
         'id,items\n1,"牛奶,bread"\n2,牛奶\n3,"tea,bread,牛奶"\n',
         "牛奶,bread,tea\n1,1,0\n1,0,0\n1,1,1\n",
+        "Sales\n牛奶,bread,tea,Remarks\n1,1,0,ok\n1,0,0,ok\n1,1,1,ok\n",
+        "id,item,price\n" + LONG + "Total,,12\n",
         ",牛奶,bread,tea\n0,True,True,False\n1,True,False,False\n2,True,True,True\n",
         '{"items": ["牛奶", "bread"]}\n{"items": ["牛奶"]}\n{"items": ["tea", "bread", "牛奶"]}\n',
         '["牛奶", "bread"]\n["牛奶"]\n["tea", "bread", "牛奶"]\n',
@@ -61,6 +63,7 @@ def test_parquet(tmp_path, is_long):
         ("a,b\na,c\nb,c\n", [["a", "b"], ["a", "c"], ["b", "c"]]),
         ("user page\nhome page\n", [["page", "user"], ["home", "page"]]),
         ("item1 item2\nitem1\n", [["item1", "item2"], ["item1"]]),
+        ("caf\xe9\xa0noir,x\ncafe\u0301 noir\n", [["café noir", "x"], ["café noir"]]),
         ("007 7\n", [["007", "7"]]),
         ("2 3\n0 1\n0 1\n", [["2", "3"], ["0", "1"], ["0", "1"]]),
         ("a\nb\n", [["a"], ["b"]]),
@@ -82,6 +85,8 @@ def test_two_unnamed_columns_are_not_guessed_at(tmp_path):
 @pytest.mark.parametrize(
     ("content", "options", "cause"),
     [
+        ("a,b,c\n1,0,1\n1,2,0\n", {}, "line 3: b must be 1, 0"),
+        ("id,item\n", {}, "no items in column 2"),
         ("\n\n", {}, "holds no baskets"),
         ("id,item\n1,a\n,b\n", {}, "line 3: an item has no id"),
         (LONG, {"id_column": "order", "item_column": "sku"}, "no columns named order and sku"),

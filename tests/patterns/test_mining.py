@@ -16,7 +16,8 @@ from weipulse.engine import LocalRunner
 from weipulse.errors import InputError
 from weipulse.patterns import miner
 from weipulse.patterns.baskets import Baskets
-from weipulse.patterns.mining import TooManyItemsetsError, mine
+from weipulse.patterns.budget import TooManyItemsetsError
+from weipulse.patterns.mining import mine
 from weipulse.patterns.request import Request
 
 KINDS = ("all", "closed", "maximal")

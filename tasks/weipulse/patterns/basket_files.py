@@ -10,6 +10,7 @@ from weipulse.errors import InputError
 from weipulse.patterns.basket_rows import ROWS_SNIFFED, find_separator, read_rows, split_lines
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.inputs import as_item_lists
+from weipulse.patterns.one_hot_rows import one_hot_baskets, one_hot_header
 from weipulse.tabular.read import LINE
 
 _ROWS_ABOVE_HEADER = 10
@@ -26,7 +27,6 @@ _ITEM_NAMES = (
 )
 _NUMBERED_ITEM = re.compile(r"(?:items?|products?|basket|商品)\d*")
 _SEPARATOR_NAMES = {" ": "space", "\t": "tab"}
-_YES, _NO = ("1", "1.0", "true"), ("0", "0.0", "false", "")
 
 
 def read_baskets(
@@ -51,8 +51,8 @@ def read_baskets(
     if not separator:
         if header := _find_header(rows):
             return _from_long_table(path, *header)
-        if _is_one_hot(rows):
-            return _from_one_hot(rows), "a one-hot table"
+        if (names_at := one_hot_header(rows)) is not None:
+            return _as_baskets(one_hot_baskets(path, rows[names_at:]), "line"), "a one-hot table"
         if used != " " and _could_be_long_table(rows):
             raise InputError(
                 f"{path}, line {rows[LINE][0]}: each row could be a basket of two items, or an id "
@@ -72,11 +72,7 @@ def _has_numbered_header(rows: pl.DataFrame) -> bool:
     """Such as `Item 1, Item 2`, unless those are the items."""
     names = _first_names(rows)
     is_numbered = bool(names) and all(_NUMBERED_ITEM.fullmatch(_plain(name)) for name in names)
-    return is_numbered and not _every_cell(rows["cells"][1:]).is_in(names).any()
-
-
-def _every_cell(rows: pl.Series) -> pl.Series:
-    return rows.explode(empty_as_null=False)
+    return is_numbered and not rows["cells"][1:].explode().is_in(names).any()
 
 
 def _plain(name: str | None) -> str:
@@ -102,9 +98,9 @@ def _find_header(rows: pl.DataFrame) -> tuple[pl.DataFrame, int, int] | None:
 
 def _is_header(rows: pl.DataFrame, row: int, id_at: int, item_at: int) -> bool:
     """A basket of `user` and `page` would have its items elsewhere too, and rows of any length."""
-    header, below = rows["cells"][row], rows["cells"].slice(row + 1, ROWS_SNIFFED)
+    header, below = rows["cells"][row], rows["cells"][row + 1 : row + ROWS_SNIFFED]
     others = below.filter(below.list.get(id_at, null_on_oob=True).ne_missing(header[id_at]))
-    return not others.list.contains(header[item_at]).any() and bool(len(others))
+    return not others.list.contains(header[item_at]).any()
 
 
 def _chosen_columns(
@@ -134,42 +130,15 @@ def _from_long_table(
         raise InputError(f"{path}, line {orphans[LINE][0]}: an item has no id. Fill it in.")
     if pairs["items"].null_count() == len(pairs):
         raise InputError(f"{path} has no items in column {item_at + 1}.")
-    pairs = pairs.drop_nulls("id")
+    pairs = pairs.drop_nulls()
     layout = f"ids in column {id_at + 1} and items in column {item_at + 1}"
     if pairs["id"].is_unique().all():
         # With one row for each id, a cell lists the whole basket.
-        cells = pairs["items"].fill_null("")
+        cells = pairs["items"]
         return _as_baskets(
             pairs.select("id", items=split_lines(cells, find_separator(cells))), "basket"
         ), layout
     return _as_baskets(pairs.group_by("id", maintain_order=True).agg("items"), "basket"), layout
-
-
-def _is_one_hot(rows: pl.DataFrame) -> bool:
-    def are_flags(cells: pl.Series) -> bool:
-        values = _every_cell(cells).str.to_lowercase()
-        return len(values) > 1 and values.is_in([*_YES, *_NO]).all()
-
-    header, below = rows["cells"][:1], rows["cells"][1:]
-    width = len(header[0])
-    if width < 2 or not (below.list.len() == width).all() or are_flags(header):
-        return False
-    if width == 2:
-        return are_flags(below) and not "".join(_first_names(rows)).isdecimal()
-    return are_flags(below.list.slice(1))
-
-
-def _from_one_hot(rows: pl.DataFrame) -> Baskets:
-    names, below = rows["cells"][0], rows[1:]
-    flags = below["cells"].list.eval(pl.element().str.to_lowercase())
-    # A first column that holds anything else numbers the rows.
-    if not flags.list.first().is_in([*_YES, *_NO]).all():
-        names, flags = names[1:], flags.list.slice(1)
-    held = flags.list.eval(pl.element().is_in(_YES).arg_true())
-    items = held.list.eval(
-        pl.element().replace_strict(dict(enumerate(names)), return_dtype=pl.String)
-    )
-    return _as_baskets(below.select(id=LINE, items=items), "line")
 
 
 def _could_be_long_table(rows: pl.DataFrame) -> bool:

@@ -1,6 +1,7 @@
 """Read a file as rows of any length, before knowing what they mean."""
 
 import re
+import unicodedata
 from pathlib import Path
 
 import polars as pl
@@ -31,6 +32,7 @@ def read_rows(path: Path, separator: str | None) -> tuple[pl.DataFrame, str | No
         return _from_table(read_table(path, header=False))
     if (lists := _json_lists(text)) is not None:
         return lists.to_frame("cells").with_row_index(LINE, 1), " "
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = pl.Series([text]).str.split("\n")[0]
     separator = separator or find_separator(lines)
@@ -58,6 +60,7 @@ def split_lines(lines: pl.Series, separator: str) -> pl.Series:
 
 
 def _from_table(table: pl.DataFrame) -> tuple[pl.DataFrame, str | None]:
+    table = table.with_columns(pl.col(pl.String).str.normalize("NFC").str.replace_all("\xa0", " "))
     cells = table.drop(LINE)
     if lists := [name for name, kind in cells.schema.items() if kind.is_nested()]:
         return table.select(LINE, cells=lists[0]), " "

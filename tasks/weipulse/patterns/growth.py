@@ -37,7 +37,7 @@ from weipulse.patterns.search import (
     Search,
     add_item,
     add_perfect_item,
-    forget_unfinished,
+    forget,
     go_back,
     visit,
 )
@@ -89,7 +89,7 @@ def grow(search: Search, root: Database, owners: Array, room: Room, allowance: i
         state.owner, state.steps = owner, 0
         _grow_from(search, root, owner, room)
         if state.is_full:
-            forget_unfinished(search)
+            forget(search, owner)
             return done
         allowance -= root.by_item.firsts[owner + 1] - root.by_item.firsts[owner]
         if allowance < state.families:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weipulse.patterns.arrays import Array
-from weipulse.patterns.compiled import lean
+from weipulse.patterns.compiled import lean, lean_kernel
 
 ALL, CLOSED, MAXIMAL = range(3)
 # An item's code is twice its place among the items in their own order, plus this if it is optional.
@@ -21,6 +21,7 @@ OPTIONAL = 1
 UNREACHABLE = 1 << 31
 # Few maximal sets can hide behind very many steps, so those have a budget too.
 _STEPS_PER_MAXIMAL_SET = 10
+_NO_OWNER = np.int64(-1)
 
 STATE = np.dtype(
     [
@@ -119,13 +120,23 @@ def visit(search: Search, depth: int, count: int, is_extendable: bool) -> bool:
 
 
 @lean
+def _has_room(search: Search, times: int) -> bool:
+    """For the families with the one in hand, so many times over."""
+    families, found = search.state.families, search.found
+    codes = found.starts[families] + search.state.length
+    return times * (families + 1) <= len(found.counts) and times * codes <= len(found.codes)
+
+
+@lean
 def _record(search: Search, required: int, count: int) -> None:
     state, found = search.state, search.found
+    if not _has_room(search, 1):
+        forget(search, _NO_OWNER)
+        state.is_full = not _has_room(search, 2)
+        if state.is_full:
+            return
     family, length = state.families, state.length
     start = found.starts[family]
-    if family == len(found.counts) or start + length > len(found.codes):
-        state.is_full = True
-        return
     codes = found.codes[start : start + length]
     for place in range(length):
         codes[place] = search.path[place] >> 32
@@ -145,9 +156,9 @@ def _record(search: Search, required: int, count: int) -> None:
         state.min_count += 1
 
 
-@lean
-def forget_unfinished(search: Search) -> None:
-    """Make room: drop the current owner's families, and those now below the minimum count."""
+@lean_kernel
+def forget(search: Search, owner: int) -> None:
+    """Drop the families that are now below the minimum count, and all of an unfinished owner's."""
     state, found = search.state, search.found
     kept = start = 0
     for family in range(state.families):
@@ -156,7 +167,7 @@ def forget_unfinished(search: Search) -> None:
         count, required = found.counts[family], np.int64(found.required[family])
         if count < state.min_count:
             continue
-        if found.owners[family] == state.owner:
+        if found.owners[family] == owner:
             size = family_size(len(codes) - required, state.max_length - required, state.budget + 1)
             search.histogram[count] -= size
             state.itemsets -= size

@@ -14,9 +14,10 @@ from weipulse.errors import PermanentError
 from weipulse.patterns import results, tables
 from weipulse.patterns.audit import AUDITED_PAGES, check_against_mlxtend
 from weipulse.patterns.baskets import Baskets
+from weipulse.patterns.item_counts import ItemCounts
 from weipulse.patterns.jobs import CountItems
 from weipulse.patterns.links import has_referrers, listed_links, suggest_links
-from weipulse.patterns.mining import ItemCounts, mine_counted
+from weipulse.patterns.mining import mine_counted
 from weipulse.patterns.recommendations import recommendation_table
 from weipulse.patterns.request import Request
 from weipulse.patterns.rules import find_rules

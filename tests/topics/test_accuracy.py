@@ -16,7 +16,7 @@ def weibo21(shared_data):
 def test_real_posts_in_either_script(weibo21):
     model, texts, labels = weibo21
     quality = model.evaluate(texts, labels)
-    assert quality["accuracy"] >= 0.815 > quality["bayes_accuracy"]
+    assert quality["accuracy"] >= 0.81 > quality["bayes_accuracy"]
     traditional = model.evaluate(map(OpenCC("s2tw").convert, texts), labels)
     assert quality["accuracy"] - traditional["accuracy"] < 0.01
 

@@ -43,13 +43,14 @@ def test_results_depend_on_neither_runner_nor_shards_nor_lanes(tmp_path, monkeyp
         train_on(workspace, *CORPUS, method=method)
         store_day(workspace, [*generate_posts(90, seed=2)[0], "", None])
         store_day(workspace, generate_posts(30, seed=3)[0], EVE)
+        store_day(workspace, [{"kind": Kind.COMMENT, "text": SPORT}], DAY + timedelta(1))
         store_group(workspace, "fans", [1, 2, 3])
     assert results.model(sharded.store.snapshot())["shards"] == 3
     steps.classify(whole, whole.window())
     expected = published(whole)
     assert all(len(table) for table in expected)
     model = TopicModel.load(steps.model_in_use(sharded)[0].files[0])
-    texts = whole.store.snapshot().read(EVENTS)["text"]
+    texts = whole.store.snapshot().read(EVENTS).filter(kind=Kind.POST)["text"]
     assert_frame_equal(expected[0]["topic", "confidence"], model.predict(texts), check_exact=True)
     monkeypatch.setattr(jobs, "_LANE_BYTES", 4000)
 

@@ -1,4 +1,4 @@
-"""`weipulse topics`: train a model, measure it, classify posts, and review its doubts."""
+"""`weipulse topics`: train a model, measure it, classify posts, and review them."""
 
 from collections import Counter
 from pathlib import Path

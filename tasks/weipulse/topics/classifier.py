@@ -50,7 +50,7 @@ class Classifier:
         return candidates.vote(found, k, self.labels, len(self.topics), squarings)
 
     def decide(self, found: np.ndarray, least_confidence: float = 0) -> pl.DataFrame:
-        """`topic` and `confidence`. An unclassified text has a confidence of 0."""
+        """`topic` and `confidence`. A text with no evidence has a confidence of 0."""
         k = found.shape[1]
         winners, shares = self.vote(found, k)
         curve = self.calibration[min(self.calibration, key=lambda known: abs(np.log(known / k)))]

@@ -88,7 +88,7 @@ def describe(about: dict[str, Any]) -> str:
     if about["kind"] == "reviewed":
         return (
             f"A {method} model grown from keywords and {about['labelled']:,} reviewed posts: "
-            f"{measured} on {about['quality']['texts']:,} of them, which were chosen as hard ones."
+            f"{measured} on {about['quality']['texts']:,} of them."
         )
     return (
         f"A {method} model trained on {about['labelled']:,} labelled texts: {measured} on them. "

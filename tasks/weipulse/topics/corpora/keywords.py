@@ -28,8 +28,9 @@ def keywords_file(settings: Settings) -> Path:
 
 
 def read_keywords(path: Path) -> list[Topic]:
+    text = "\n".join(read_text(path).replace("\xa0", " ").splitlines())
     # TOML wants quotes round a Chinese heading, which is easy to forget.
-    text = re.sub(r"(?m)^\s*?\[([^\]\[\"'\n]+)\][ \t]*(?=\r?$)", r'["\1"]', read_text(path))
+    text = re.sub(r"(?m)^[ \t]*\[([^\]\[\"'\n]+)\][ \t]*$", r'["\1"]', text)
     try:
         sections = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

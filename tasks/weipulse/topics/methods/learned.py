@@ -31,6 +31,7 @@ _RARE_TOPIC = 20
 # Where the blend starts, and how hard it is held there: experts' weights, bias, and mixing.
 _USUAL_BLEND = np.array([1.3, 0.6, 0.4])
 _BLEND_PENALTIES = 20.0, 5.0, 300.0
+_FIRMER_AMONG_GUESSES = 10
 _MOST_BLENDED = 30_000
 
 
@@ -143,6 +144,8 @@ def _fit_blend(opinions: np.ndarray, examples: Examples) -> tuple[np.ndarray, ..
     answers = examples.labels[chosen], np.arange(len(chosen))
     usual = np.concatenate([_USUAL_BLEND, np.zeros(topics), np.eye(topics).ravel()])
     penalties = np.repeat(_BLEND_PENALTIES, [experts, topics, topics**2])
+    if not examples.is_impartial.all():
+        penalties *= _FIRMER_AMONG_GUESSES
 
     def parts(flat: np.ndarray) -> tuple[np.ndarray, ...]:
         trust, bias, mixing = np.split(flat, [experts, experts + topics])

@@ -10,6 +10,8 @@ from weipulse.topics.methods.examples import FOLDS
 _BANDS, _BAND_WIDTH = 20, 3
 SIGNATURE_WIDTH = _BANDS * _BAND_WIDTH
 _MULTIPLIERS = np.array([pow(0x9E3779B1, n + 1, 2**32) for n in range(SIGNATURE_WIDTH)], np.uint32)
+# Every place in the signature of a text with no word.
+NO_WORDS = 0xFFFF
 # Texts that share about this much of their words and pairs are near-duplicates.
 _ALIKE = 0.55
 

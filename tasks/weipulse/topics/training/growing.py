@@ -19,7 +19,7 @@ _UNCLEAR_SHARE = 0.2
 # With fewer keyword matches than this for each topic, guesses beyond them would be noise.
 _ENOUGH_MATCHES = 20
 # What a reviewed post counts for beside a guessed one, and how many of them halve keywords' say.
-_REVIEWED_IMPORTANCE = 8
+_REVIEWED_IMPORTANCE = 4
 _REVIEWED_TO_HALVE = 150
 # A reviewed post that guided the guesses would make the model look better than it is, so one in
 # this many guides none, and the model is measured on those.

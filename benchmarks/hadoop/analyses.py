@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from operator import itemgetter
 from pathlib import Path
 
 import polars as pl
@@ -55,7 +56,7 @@ def _web_usage(workspace: Workspace, lines: int) -> Work:
     def work() -> object:
         import_logs(workspace, [folder])
         window = workspace.days_ending_on(_LAST_DAY, _DAYS)
-        counted = patterns.count_items(workspace, "main", window, support="0.1%")
+        counted = patterns.count_items(workspace, "main", window)
         published = patterns.publish_rules(workspace, patterns.mine_groups(workspace, counted))
         return [published[name] for name in ("transactions", "itemsets", "rules")]
 
@@ -84,7 +85,7 @@ def _topics(workspace: Workspace, posts: int) -> Work:
 
 def _training(workspace: Workspace, posts: int) -> Work:
     corpus = _posts(posts)
-    return lambda: topics.train(workspace, corpus=corpus)["id"]
+    return lambda: itemgetter("labelled", "k", "macro_f1")(topics.train(workspace, corpus=corpus))
 
 
 ANALYSES = (

@@ -70,7 +70,7 @@ def test_a_running_job_is_closed_to_other_hosts_and_to_web_pages(hadoop_cluster,
                 )
         finally:
             (meeting / "go").touch()
-        assert running.result().read("counts", COUNTS)["count"].to_pylist() == [2]
+        assert running.result().read("short", COUNTS)["count"].to_pylist() == [2]
     daemons = {"NameNode", "DataNode", "ResourceManager", "NodeManager"}
     assert set(hosts) >= daemons | {"MRAppMaster", "YarnChild"}
     assert {name: some for name, some in hosts.items() if not all(map(is_loopback, some))} == {}

@@ -46,7 +46,7 @@ def active(
     if len(found.unsure):
         tables["not_seen_whole"] = found.unsure
         notes.append(
-            f"The counts of {len(found.unsure):,} users are only lower bounds, "
+            f"Counts are only lower bounds for {len(found.unsure):,} of the users, "
             "so any of them could rank higher."
         )
     facts = {"window": str(window), "events": found.events, "active_users": found.active_users}

@@ -62,6 +62,12 @@ def held_at(moment, runner, inputs, meeting):
     assert contents(running.result()) == local_result(inputs)
 
 
+def kill(cluster, name):
+    assert cluster.daemon(name).process(), f"{name} is not running"
+    cluster.kill(name)
+    assert not cluster.daemon(name).process()
+
+
 def worker_of(folder):
     return next(part for part in Path(folder).parts if part.startswith("nodemanager-"))
 
@@ -78,14 +84,14 @@ def test_a_speculative_attempt_overtakes_a_straggler(on_yarn, inputs, meeting):
 @pytest.mark.drill
 def test_a_datanode_is_killed(on_yarn, cluster, inputs, meeting):
     with held_at("map", on_yarn(), inputs, meeting):
-        cluster.kill("datanode-1")
+        kill(cluster, "datanode-1")
 
 
 @pytest.mark.drill
 def test_a_nodemanager_is_killed_with_a_reducer_that_has_written(on_yarn, cluster, inputs, meeting):
     with held_at("after reduce", on_yarn(), inputs, meeting):
         [folder] = waiting_tasks(meeting).values()
-        cluster.kill(worker_of(folder))
+        kill(cluster, worker_of(folder))
     assert len(waiting_tasks(meeting)) == 2
 
 
@@ -93,7 +99,7 @@ def test_a_nodemanager_is_killed_with_a_reducer_that_has_written(on_yarn, cluste
 def test_a_nodemanager_is_killed_with_the_application_master(on_yarn, cluster, inputs, meeting):
     runner = on_yarn()
     with held_at("after map", runner, inputs, meeting):
-        cluster.kill(worker_of(master_of(runner.last_application.id).cwd()))
+        kill(cluster, worker_of(master_of(runner.last_application.id).cwd()))
     assert "_02_" in report_of(cluster, runner.last_application.id)["amContainerLogs"]
 
 
@@ -107,7 +113,7 @@ def test_the_namenode_is_away_during_an_upload(on_yarn, cluster, inputs, home, t
 
     def kill_in_mid_file():
         if next(checks) == 4:
-            cluster.kill("namenode")
+            kill(cluster, "namenode")
             comeback.start()
 
     working = WorkingFolder("weipulse")

@@ -162,3 +162,16 @@ def test_any_text_is_read_or_refused_clearly(read, parts, name, header):
         lines = read("".join(parts), name, header=header)[LINE]
         assert lines.is_sorted()
         assert lines.is_unique().all()
+
+
+@pytest.mark.parametrize("nobody", ["", "deleted", [], False, {}])
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+def test_one_record_without_an_object_does_not_spoil_the_others(read, nobody, name):
+    records = [{"user": {"id": 1}, "text": "a"}, {"user": nobody, "text": "b\ud83d"}]
+    content = json.dumps(records) if name == "t.json" else "\n".join(map(json.dumps, records))
+    assert read(content, name).select("user.id", "text").rows() == [("1", "a"), (None, "b?")]
+
+
+@pytest.mark.parametrize("content", ["id,t\r1,a\r2,b\n", "x^2,t\n1,a\n2,b\n"])
+def test_mixed_line_ends_and_a_start_like_zlib(read, content):
+    assert read(content)["t"].to_list() == ["a", "b"]

@@ -63,8 +63,11 @@ class _Dialect:
 
 def read_delimited(data: Data, path: Path, header: Header, separator: str | None) -> Sheet:
     """`data` is UTF-8."""
-    if data.find(b"\n", 0, _SAMPLE_BYTES) < 0:
+    if b"\n" not in data[:_SAMPLE_BYTES].rstrip(b"\r\n"):
         data = data[:].replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    if data[:2] == b"x^":
+        # Without a byte order mark, Polars would take this for zlib.
+        data = b"\xef\xbb\xbf" + data[:]
     sample = data[:_SAMPLE_BYTES].decode("utf-8-sig", "ignore")
     if hint := _EXCEL_HINT.match(sample):
         separator, sample = hint[1], sample[hint.end() :]

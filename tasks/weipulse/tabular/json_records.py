@@ -38,7 +38,7 @@ def read_json(data: bytes, path: Path, one_a_line: bool) -> Sheet:
         raise InputError(f"{path} is not valid JSON ({error}).") from None
     if not all(isinstance(record, dict) for record in records):
         raise InputError(f"{path} is JSON, but not a list of records such as [{{...}}, {{...}}].")
-    cells = _flat_cells(b"\n".join(map(_encode, records)), path)
+    cells = _flat_cells(_as_lines(records), path)
     return Sheet(cells, counted_from(1, cells.height))
 
 
@@ -49,7 +49,7 @@ def _read_lines(data: bytes, path: Path) -> Sheet:
     if lines["text"].str.contains(r"^\s*\{").all():
         with suppress(InputError):
             cells = _flat_cells(data, path)
-            if cells.height == lines.height:
+            if cells.height == lines.height and not _misread(cells):
                 return Sheet(cells, lambda: lines["line"].cast(pl.Int64))
     records, broken = {}, []
     for line, text in lines.select("line", "text").iter_rows():
@@ -57,11 +57,36 @@ def _read_lines(data: bytes, path: Path) -> Sheet:
         with suppress(ValueError):
             record = _parse(text.rstrip(", "))
         if isinstance(record, dict):
-            records[line] = _encode(record)
+            records[line] = record
         else:
             broken.append(line)
-    cells = _flat_cells(b"\n".join(records.values()), path)
+    cells = _flat_cells(_as_lines(list(records.values())), path)
     return Sheet(cells, lambda: pl.Series(list(records), dtype=pl.Int64), broken)
+
+
+def _misread(cells: pl.DataFrame) -> bool:
+    """Polars gives objects as text if any record has text there, and half an emoji as NUL."""
+    return any(texts.str.contains(r'^\{"|\x00').any() for texts in cells.select(pl.col(pl.String)))
+
+
+def _as_lines(records: list[dict[str, Any]]) -> bytes:
+    _clear_stand_ins(records)
+    return b"\n".join(map(_encode, records))
+
+
+def _clear_stand_ins(records: list[dict[str, Any]]) -> None:
+    """Where other records hold an object, `""`, `[]` or `"deleted"` means that there is none."""
+    holders: dict[str, list[dict[str, Any]]] = {}
+    for record in records:
+        for name in record:
+            holders.setdefault(name, []).append(record)
+    for name, having in holders.items():
+        objects = [r[name] for r in having if isinstance(r[name], dict) and r[name]]
+        if objects:
+            for record in having:
+                if not (isinstance(record[name], dict) and record[name]):
+                    record[name] = None
+            _clear_stand_ins(objects)
 
 
 def _parse(text: str | bytes) -> Any:

@@ -40,10 +40,10 @@ class Client:
             self._http = httpx.Client(
                 headers=headers, timeout=timeout, trust_env=is_remote, verify=is_remote
             )
-        except (ImportError, ValueError):
+        except (ImportError, ValueError, httpx.InvalidURL):
             raise InputError(
-                "The proxy in ALL_PROXY or HTTPS_PROXY cannot be used. Give an http:// one, "
-                "unset it, or install socksio for socks5://."
+                "The proxy settings cannot be used. Write ALL_PROXY and HTTPS_PROXY as http:// or "
+                "socks5://, and IPv6 addresses in NO_PROXY without brackets or masks."
             ) from None
         self._retrying = Retrying(
             retry=retry_if_exception_type(TemporaryError),

@@ -24,13 +24,15 @@ methods = st.sampled_from(["gap", "duration", "referrer"])
 
 def make_requests(chance, size=90):
     """Nearly in order, around midnights, with ties, real repeats, bots and a sleepless visitor."""
-    requests, time = [], DAY - 3000
+    requests, referrers, time = [], {}, DAY - 3000
     while len(requests) < size:
         time += chance.choices([0, 1, 20, 900, 1800, 1801, DAY - 4000], [9, 6, 9, 6, 1, 1, 1])[0]
         page = chance.choices([*PAGES, "/x.css", "/robots.txt"], [9] * 6 + [1])[0]
         client, status = f"192.0.2.{chance.randint(1, 3)}", chance.choice([200] * 9 + [404])
         late = chance.choice([0, 0, 0, 30])
-        request = Request(time - late, client, page, chance.choice([*PAGES, "-"]), status)
+        # Hits that differ only in their referrer are ordered by its hash, which the oracle lacks.
+        referrer = referrers.setdefault((time - late, client, page), chance.choice([*PAGES, "-"]))
+        request = Request(time - late, client, page, referrer, status)
         requests += [request] * chance.choice([1, 1, 1, 1, 2, 3])
     if chance.random() < 0.3:
         requests += [Request(time, "192.0.2.9", "/a") for time in range(DAY - 3600, 3 * DAY, 1800)]
@@ -126,6 +128,14 @@ def test_overlapping_exports_count_once(tmp_path, seed):
     site.add(*windows[:2])
     site.add(*windows[2:])
     check(site, requests)
+
+
+def test_other_visitors_pages_do_not_reorder_a_tie(tmp_path):
+    visit = [line("/a", 0), line("/b", 1), *(line("/c", 2, referrer=page) for page in ("/a", "/z"))]
+    alone, in_company = Site(tmp_path), Site(tmp_path)
+    alone.add(visit)
+    in_company.add([*visit, line("/z", 3, client="192.0.2.2")])
+    assert in_company.paths() == [*alone.paths(), "/z"]
 
 
 def test_two_servers_keep_the_equal_lines_of_a_monitor(tmp_path):

@@ -2,17 +2,19 @@
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from weipulse.engine import JobResult
 from weipulse.store import Publication, Snapshot
 from weipulse.store.files import open_file
 from weipulse.store.parquet import write_parquet
-from weipulse.weblogs.copies import CopyFinder, contested_span, mark_copies
+from weipulse.weblogs.copies import CopyFinder, contested_times, mark_copies
 from weipulse.weblogs.parse_job import Stretch
 from weipulse.weblogs.sources import Sources
 from weipulse.weblogs.tables import DROPS, HITS, UNPARSED
@@ -108,7 +110,7 @@ class Arrivals:
         by_size = sorted(self._parsed, key=lambda source: (-self._sources[source].parsed, source))
         only_unparsed = sorted(set(self._unparsed["source"].unique()) - set(by_size))
         finder = CopyFinder(self._sources, by_size + only_unparsed)
-        contested = [day for day in self._days if contested_span(self._days[day].spans)]
+        contested = [day for day in self._days if contested_times(self._days[day].spans)]
         sharing = [day for day in contested if finder.weigh(self._contested_lines(day))]
         overlaps = finder.decide()
         if not any(overlaps.values()):
@@ -119,19 +121,23 @@ class Arrivals:
                 self._rewrite(self._days[day], copies, f"{scratch}/marked/{day}")
         if not self._unparsed.is_empty():
             stored = self._snapshot.read(UNPARSED, columns=_COMPARED, site=self._site)
-            copies = finder.copies(_compared(stored, self._unparsed), overlaps)
+            lines = pl.concat([_comparable(stored, False), _comparable(self._unparsed, True)])
+            copies = finder.copies(lines, overlaps)
             self._unparsed = mark_copies(self._unparsed, copies)
 
     def _contested_lines(self, day: str) -> pl.DataFrame:
-        def within_span(paths: list[str]) -> pl.DataFrame:
-            lines = _read(paths, _COMPARED, pl.col("time").dt.epoch("us").is_between(*span))
-            return lines if paths else pl.DataFrame(schema=dict(DROPS.schema))
+        edges = contested_times(self._days[day].spans)
 
-        span = contested_span(self._days[day].spans) or (0, 0)
-        found = (self._snapshot.partition(t, site=self._site, day=day) for t in (HITS, DROPS))
-        stored = [path for partition in found if partition for path in partition.files]
-        fresh = [path for paths in self._days[day].files.values() for path in paths]
-        return _compared(within_span(stored), within_span(fresh))
+        def contested(path: str, fresh: bool) -> pl.DataFrame:
+            lines = _comparable(_read([path], _COMPARED), fresh)
+            times = lines["time"].dt.epoch("us").to_numpy()
+            return lines.filter(np.searchsorted(edges, times, "right") % 2 == 1)
+
+        stored = (self._snapshot.partition(t, site=self._site, day=day) for t in (HITS, DROPS))
+        return pl.concat(
+            [contested(path, False) for part in stored if part for path in part.files]
+            + [contested(path, True) for paths in self._days[day].files.values() for path in paths]
+        )
 
     def _rewrite(self, day: _Day, copies: pl.DataFrame, folder: str) -> None:
         day.verdicts.clear()
@@ -171,16 +177,16 @@ class Arrivals:
         )
 
 
-def _read(paths: Any, columns: list[str] | None = None, where: Any = True) -> pl.DataFrame:
+def _read(paths: Sequence[Any], columns: list[str] | None = None) -> pl.DataFrame:
     frames = []
     for path in paths:
         with open_file(path) as file:
-            frames.append(pl.read_parquet(file.read(), columns=columns).filter(where))
+            frames.append(pl.read_parquet(file.read(), columns=columns))
     return pl.concat(frames) if frames else pl.DataFrame()
 
 
-def _compared(stored: pl.DataFrame, fresh: pl.DataFrame) -> pl.DataFrame:
-    return pl.concat([stored.select(*_COMPARED, fresh=False), fresh.select(*_COMPARED, fresh=True)])
+def _comparable(lines: pl.DataFrame, fresh: bool) -> pl.DataFrame:
+    return lines.select("time", "line", "source", copy=pl.col("verdict") == "copy", fresh=fresh)
 
 
 def _count_verdicts(lines: pl.DataFrame) -> Counter[str]:

@@ -47,7 +47,7 @@ def _seam(earlier: Source, later: Source) -> int:
 class CopyFinder:
     """`fresh` lists the sources with new lines; of two that overlap, the first keeps its lines.
 
-    Frames of lines have `time`, `line`, `source`, `verdict` and whether each is `fresh`.
+    Frames of lines have `time`, `line`, `source`, and whether each is `fresh` or a known `copy`.
     """
 
     def __init__(self, sources: Mapping[int, Source], fresh: list[int]) -> None:
@@ -60,8 +60,6 @@ class CopyFinder:
     def weigh(self, lines: pl.DataFrame) -> bool:
         """Look at one day. Gives whether any of its fresh lines is in another source too."""
         shared = _shared(lines)
-        times = lines.select("source", "time").sort("time") if shared.height else lines.clear()
-        by_source = times.partition_by("source", as_dict=True)
         found = False
         for source, pairs in self._pairs(shared):
             found |= not pairs.is_empty()
@@ -78,7 +76,8 @@ class CopyFinder:
                 evidence.instants += time.n_unique()
                 evidence.shared_inside += int(count.filter(pair.select(inside).to_series()).sum())
                 evidence.logged_inside += min(
-                    by_source[each,].select(inside.sum()).item() for each in (source, other)
+                    lines.lazy().filter(inside, source=each).select(pl.len()).collect().item()
+                    for each in (source, other)
                 )
         return found
 
@@ -143,7 +142,7 @@ def _shared(lines: pl.DataFrame) -> pl.DataFrame:
     repeated = pl.Series(hashes[1:][hashes[1:] == hashes[:-1]])
     return (
         lines.filter(pl.col("line").is_in(repeated.implode()))
-        .with_columns(stored=~pl.col("fresh") & (pl.col("verdict") != "copy"))
+        .with_columns(stored=~pl.col("fresh") & ~pl.col("copy"))
         .group_by("line", "source")
         .agg(pl.first("time"), pl.sum("fresh"), pl.sum("stored"), total=pl.len())
         .cast({"fresh": pl.Int64, "stored": pl.Int64, "total": pl.Int64})
@@ -158,11 +157,14 @@ def mark_copies(lines: pl.DataFrame, copies: pl.DataFrame) -> pl.DataFrame:
     return joined.with_columns(verdict=verdict).drop("copies")
 
 
-def contested_span(spans: Mapping[int, tuple[int, int]]) -> tuple[int, int] | None:
-    """The first and last time that two sources both cover; equal lines have equal times."""
-    first, last, reached = None, 0, -1
+def contested_times(spans: Mapping[int, tuple[int, int]]) -> list[int]:
+    """In turn, where two sources begin and cease to cover the time; equal lines have one time."""
+    edges: list[int] = []
+    reached = -1
     for start, end in sorted(spans.values()):
-        if start <= reached:
-            first, last = start if first is None else first, max(last, min(end, reached))
+        if start <= reached and edges and start <= edges[-1]:
+            edges[-1] = max(edges[-1], min(end, reached) + 1)
+        elif start <= reached:
+            edges += [start, min(end, reached) + 1]
         reached = max(reached, end)
-    return None if first is None else (first, last)
+    return edges

@@ -42,10 +42,16 @@ def ordered_hits(batches: list[pa.RecordBatch]) -> Hits:
     batches = sorted(batches, key=lambda batch: as_numpy(batch["time"])[0])
     names, page = _pages(batches)
     user, time = column("user"), column("time")
-    referrer = positions_of(names, column("referrer"))
-    origin = column("origin")
+    referrer_hash, origin = column("referrer"), column("origin")
+    referrer = positions_of(names, referrer_hash)
     order = _group_by_user(user, np.argsort(time, kind="stable"))
-    _order_ties(user, time, page, referrer, origin, order)
+    # Within one instant a page follows its referrer, and otherwise names decide. A referrer's
+    # position would not do, as it depends on which other visitors are in this partition.
+    places, run = _ties(user, time, order)
+    tied = order[places]
+    tied = tied[np.lexsort((origin[tied], referrer_hash[tied], page[tied], run))]
+    _put_referrers_first(page, referrer, run, tied)
+    order[places] = tied
     is_robots_txt = column("is_robots_txt").view(np.bool_)
     return Hits(names, user, time, column("day"), page, referrer, origin, is_robots_txt).take(order)
 
@@ -123,22 +129,6 @@ def sort_by_number(rows: np.ndarray, number: np.ndarray, count: int) -> np.ndarr
         ordered[starts[number[index]]] = rows[index]
         starts[number[index]] += 1
     return ordered
-
-
-def _order_ties(
-    user: np.ndarray,
-    time: np.ndarray,
-    page: np.ndarray,
-    referrer: np.ndarray,
-    origin: np.ndarray,
-    order: np.ndarray,
-) -> None:
-    """Within one instant, a page follows its referrer; otherwise names decide."""
-    places, run = _ties(user, time, order)
-    rows = order[places]
-    rows = rows[np.lexsort((origin[rows], referrer[rows], page[rows], run))]
-    _put_referrers_first(page, referrer, run, rows)
-    order[places] = rows
 
 
 @kernel

@@ -17,8 +17,10 @@ from weipulse.errors import InputError
 from weipulse.patterns import miner
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.budget import TooManyItemsetsError
+from weipulse.patterns.inputs import as_item_lists
 from weipulse.patterns.mining import mine
 from weipulse.patterns.request import Request
+from weipulse.store.parquet import write_parquet
 
 KINDS = ("all", "closed", "maximal")
 pages = st.sampled_from(["/", "/a", "/b", "/c", "/d", "/e", "/新闻", "/a-name-past-twelve-bytes"])
@@ -80,6 +82,36 @@ def test_a_chosen_support_gives_just_what_asking_for_it_does(baskets, budget, ki
     )
     assert len(chosen.itemsets) <= budget
     assert chosen.itemsets.rows() == asked.itemsets.rows()
+
+
+@pytest.mark.parametrize("item", [int, str])
+def test_baskets_give_the_same_from_parquet_as_from_memory(tmp_path, item):
+    baskets = [list(map(item, basket)) for basket in ([3, 1, 20], [], [20, 3], [1, 20])]
+    write_parquet(f"{tmp_path}/baskets.parquet", pa.table({"items": as_item_lists(baskets)}))
+    found = mine(LocalRunner(), Baskets([f"{tmp_path}/baskets.parquet"]), Request(min_count=1))
+    assert_frame_equal(found.itemsets, frequent_itemsets(baskets, min_count=1))
+
+
+@pytest.mark.hadoop
+def test_closed_sets_of_a_file_on_yarn(hadoop_cluster, cli, tmp_path, monkeypatch):
+    for name, value in hadoop_cluster.environment.items():
+        monkeypatch.setenv(name, value)
+    draw = random.Random(1)
+    lines = (" ".join(draw.sample("abcdefgh新闻", 5)) for _ in range(60))
+    (tmp_path / "baskets.txt").write_text("\n".join(lines), "utf-8")
+    command = (
+        "mine",
+        tmp_path / "baskets.txt",
+        "--closed",
+        "--min-count",
+        2,
+        "--groups",
+        2,
+        "--json",
+    )
+    expected = cli(*command, "--engine", "local").json
+    assert len(expected["itemsets"]) > 100
+    assert cli(*command, "--engine", "hadoop").json == expected
 
 
 def test_too_many_maximal_sets_name_a_count_that_fits():

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weipulse.patterns.arrays import Array, room
-from weipulse.patterns.compiled import lean, popcount
+from weipulse.patterns.compiled import lean, popcount, signed
 from weipulse.patterns.rows import Rows, row_of
 from weipulse.patterns.search import (
     ALL,
@@ -119,13 +119,13 @@ def _intersect(sets: Bitsets, width: int, first: int, second: int, target: int) 
     out = np.uint64(target * width)
     if width == 1:
         words[out] = words[left] & words[right]
-        return np.int64(popcount(words[out]) << sets.shifts[0])
+        return signed(popcount(words[out]) << sets.shifts[0])
     count = np.uint64(0)
     for word in range(np.uint64(width)):
         both = words[left + word] & words[right + word]
         words[out + word] = both
         count += popcount(both) << sets.shifts[word]
-    return np.int64(count)
+    return signed(count)
 
 
 @lean

@@ -4,12 +4,17 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import types
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 BLOCK = 16
+_LEAN: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+# numba makes a float of a sum of signed and unsigned 64-bit numbers.
+signed = cast(Callable[[Any], int], np.int64)
 
 
 def lean(function: F) -> F:
@@ -17,13 +22,12 @@ def lean(function: F) -> F:
 
     Those atomic counts would cost more than the search itself, which takes nanoseconds a step.
     """
-    compile_lean = numba.njit(nogil=True, forceinline=True, error_model="numpy", _nrt=False)
-    return cast(F, compile_lean(function))
+    return cast(F, numba.njit(forceinline=True, **_LEAN)(function))
 
 
 def lean_kernel(function: F) -> F:
     """The same, to be called from Python."""
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy", _nrt=False)(function))
+    return cast(F, numba.njit(cache=True, **_LEAN)(function))
 
 
 def pasted(function: F) -> F:

@@ -10,7 +10,7 @@ import pyarrow as pa
 from weipulse.engine.kernels import kernel, prefetch
 from weipulse.engine.threads import available_cores, in_threads
 from weipulse.patterns.arrays import Array, as_column, as_lists, room, view
-from weipulse.patterns.compiled import lean, lean_kernel
+from weipulse.patterns.compiled import lean, lean_kernel, signed
 from weipulse.patterns.search import OPTIONAL, Families, family_size
 
 # Arrow's view of a string is 16 bytes, which are copied as if they were one number.
@@ -91,7 +91,7 @@ def _even_cuts(order: Array, items: int, shares: int) -> list[int]:
 @lean
 def _measure(families: Families, family: int, max_length: int, ceiling: int) -> tuple[int, int]:
     """A family's itemsets, and the items in all of them."""
-    required = np.int64(families.required[family])
+    required = signed(families.required[family])
     optional = families.starts[family + 1] - families.starts[family] - required
     spare = max_length - required
     sets = family_size(optional, spare, ceiling)
@@ -163,7 +163,7 @@ def _write(
         entry, required, optional = order[place], 0, 0
         for at in range(entry.length):
             code = codes[np.uint64(entry.source + at)]
-            label, is_optional = np.uint64(code >> 1), np.int64(code & OPTIONAL)
+            label, is_optional = np.uint64(code >> 1), signed(code & OPTIONAL)
             extras[np.uint64(optional), 0], extras[np.uint64(optional), 1] = label, required
             if not is_optional:
                 out.items[np.uint64(entry.item + required)] = labels[label]

@@ -12,7 +12,7 @@ from weipulse.engine.kernels import kernel
 from weipulse.patterns import bitsets
 from weipulse.patterns.arrays import Array
 from weipulse.patterns.bitsets import Bitsets
-from weipulse.patterns.compiled import lean
+from weipulse.patterns.compiled import lean, signed
 from weipulse.patterns.projection import (
     OCCURRENCE,
     Index,
@@ -162,8 +162,8 @@ def _select(room: Room, frequent: int, item: int, whole: int) -> tuple[int, int,
     listed = room.projection.frequent
     candidates = kept = perfect = 0
     for place in range(frequent):
-        other = np.int64(listed[place])
-        count = np.int64(room.projection.tallies[other])
+        other = signed(listed[place])
+        count = signed(room.projection.tallies[other])
         if count < whole:
             key = (_LOW_BITS - count) << _NUMBER_BITS | other
             room.keys[kept] = key if other < item else key | _OTHER_BRANCH

@@ -10,7 +10,7 @@ import numpy as np
 
 from weipulse.engine.kernels import kernel, prefetch
 from weipulse.patterns.arrays import Array, room
-from weipulse.patterns.compiled import BLOCK, copy_block, lean
+from weipulse.patterns.compiled import BLOCK, copy_block, lean, signed
 from weipulse.patterns.rows import DROPPED, Rows, room_for_rows
 
 # The part of a row that a projection reads.
@@ -56,7 +56,7 @@ def index_rows(rows: Rows, wanted: Array, whole: bool, occurrences: Array) -> In
             item = rows.items[np.uint64(start + place)]
             firsts[item] -= wanted[item]
             # Unwanted items all go to one spare place, which is quicker than a branch.
-            spare = np.int64(wanted[item] == 0) * (total - firsts[item])
+            spare = signed(wanted[item] == 0) * (total - firsts[item])
             found = occurrences[np.uint64(firsts[item] + spare)]
             found.start, found.weight = start, rows.weights[row]
             found.length = length if whole else place
@@ -138,7 +138,7 @@ def renumber(projection: Projection, gathered: int) -> int:
         projection.kept_before[place + 1] = end
     kept = start = 0
     for row in range(gathered):
-        end = np.int64(projection.kept_before[np.uint64(rows.starts[row + 1])])
+        end = signed(projection.kept_before[np.uint64(rows.starts[row + 1])])
         rows.weights[np.uint64(kept)] = rows.weights[row]
         rows.starts[np.uint64(kept + 1)] = end
         kept += end > start

@@ -3,7 +3,8 @@
 The loop holds the interpreter's lock, and calls only functions of CPython's stable interface.
 """
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numba
 import numpy as np
@@ -11,16 +12,21 @@ from numba.core import types
 
 from weipulse.patterns.arrays import Array, room
 
+
+def _c_function(name: str, result: Any, *parameters: Any) -> Callable[..., int]:
+    return cast(Callable[..., int], types.ExternalFunction(name, result(*parameters)))
+
+
 _OBJECT = types.intp
-_list_size = types.ExternalFunction("PyList_Size", types.intp(_OBJECT))
-_list_item = types.ExternalFunction("PyList_GetItem", _OBJECT(_OBJECT, types.intp))
-_dict_size = types.ExternalFunction("PyDict_Size", types.intp(_OBJECT))
-_dict_item = types.ExternalFunction("PyDict_GetItem", _OBJECT(_OBJECT, _OBJECT))
-_set_dict_item = types.ExternalFunction("PyDict_SetItem", types.intc(_OBJECT, _OBJECT, _OBJECT))
-_to_number = types.ExternalFunction("PyLong_AsLongLong", types.int64(_OBJECT))
-_new_number = types.ExternalFunction("PyLong_FromLongLong", _OBJECT(types.int64))
-_release = types.ExternalFunction("Py_DecRef", types.void(_OBJECT))
-_clear_error = types.ExternalFunction("PyErr_Clear", types.void())
+_list_size = _c_function("PyList_Size", types.intp, _OBJECT)
+_list_item = _c_function("PyList_GetItem", _OBJECT, _OBJECT, types.intp)
+_dict_size = _c_function("PyDict_Size", types.intp, _OBJECT)
+_dict_item = _c_function("PyDict_GetItem", _OBJECT, _OBJECT, _OBJECT)
+_set_dict_item = _c_function("PyDict_SetItem", types.intc, _OBJECT, _OBJECT, _OBJECT)
+_to_number = _c_function("PyLong_AsLongLong", types.int64, _OBJECT)
+_new_number = _c_function("PyLong_FromLongLong", _OBJECT, types.int64)
+_release = _c_function("Py_DecRef", types.void, _OBJECT)
+_clear_error = _c_function("PyErr_Clear", types.void)
 
 _REMEMBERED = 1 << 15
 _LARGEST_SHARED_NUMBER = 256

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weipulse.patterns.arrays import Array
-from weipulse.patterns.compiled import lean, lean_kernel
+from weipulse.patterns.compiled import lean, lean_kernel, signed
 
 ALL, CLOSED, MAXIMAL = range(3)
 # An item's code is twice its place among the items in their own order, plus this if it is optional.
@@ -21,7 +21,7 @@ OPTIONAL = 1
 UNREACHABLE = 1 << 31
 # Few maximal sets can hide behind very many steps, so those have a budget too.
 _STEPS_PER_MAXIMAL_SET = 10
-_NO_OWNER = np.int64(-1)
+_NO_OWNER = signed(-1)
 
 STATE = np.dtype(
     [
@@ -57,7 +57,7 @@ class Search(NamedTuple):
 @lean
 def add_item(search: Search, code: int) -> None:
     path, length = search.path, search.state.length
-    entry = np.int64(code) << 32 | length
+    entry = signed(code) << 32 | length
     for place in range(length):
         other = path[place]
         path[place] = min(other, entry)
@@ -164,7 +164,7 @@ def forget(search: Search, owner: int) -> None:
     for family in range(state.families):
         codes = found.codes[start : found.starts[family + 1]]
         start += len(codes)
-        count, required = found.counts[family], np.int64(found.required[family])
+        count, required = found.counts[family], signed(found.required[family])
         if count < state.min_count:
             continue
         if found.owners[family] == owner:

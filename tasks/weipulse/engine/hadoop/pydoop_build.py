@@ -138,7 +138,7 @@ def _fetch_source(scratch: Path, environment: dict[str, str]) -> Path:
     """pip checks the hash before it runs any of the code."""
     pinned = scratch / "pinned.txt"
     pinned.write_text(f"pydoop=={RELEASE} --hash=sha256:{SOURCE_SHA256}\n")
-    download = ["download", "--no-deps", "--no-build-isolation", "--require-hashes", "-r", pinned]
+    download = ["download", "--no-deps", "--no-build-isolation", "--require-hashes", f"-r{pinned}"]
     toolchain.run_tool(
         "fetch pydoop's source", [sys.executable, "-m", "pip", *download], scratch, environment
     )

@@ -5,6 +5,7 @@ import polars as pl
 
 from tests.small_home import BUSIEST, SCRIPT
 from weipulse.store import Table
+from weipulse.store.weibo_tables import EVENTS
 from weipulse.upkeep import apply_retention
 from weipulse.workspace import Workspace
 
@@ -56,3 +57,14 @@ def test_a_forgotten_user_leaves_only_the_note_not_to_store_them_again(analysed,
     cli("import", "weibo", home / "inputs" / "posts.csv")
     after = cli("active", "--top", 100, "--json").json["users"]
     assert [(u["uid"], u["total"]) for u in after] == [(u["uid"], u["total"]) for u in before[1:]]
+
+
+def test_forgetting_cuts_chains_and_spares_reports_of_others(analysed, home, cli):
+    (home / "chain.csv").write_text(
+        "uid,name,time,text\n100,张三,2024-03-01 10:00,原文\n"
+        "200,李四,2024-03-01 11:00,张三:加油//@张三:我也住院了//@张三丰:保重\n"
+    )
+    cli("import", "weibo", home / "chain.csv")
+    assert cli("forget", 100, "--yes", "--json").json["removed"]["reports"] == 0
+    texts = analysed.store.snapshot().read(EVENTS).filter(uid=200)["text"]
+    assert texts.to_list() == ["张三:加油//@张三丰:保重"]

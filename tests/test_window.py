@@ -39,3 +39,7 @@ def test_the_window_before_holds_as_many_whole_days_across_clock_changes(day, da
     assert (window.whole_days, window.before().whole_days, window.last_day) == (days, days, day)
     assert window.before().end == window.start
     assert Window.from_json(window.to_json()) == window
+
+
+def test_a_window_longer_than_all_earlier_time_has_none_before_it():
+    assert Window.between("0024-01-01", "2024-03-01").before() is None

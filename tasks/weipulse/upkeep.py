@@ -46,7 +46,7 @@ def forget_user(workspace: Workspace, uid: int) -> dict[str, Any]:
     reports = 0
     for alias in aliases:
         activity.forget_user(workspace, alias)
-        reports += remove_reports(workspace.settings, mentioning=str(alias))
+        reports += remove_reports(workspace.settings, listing_user=alias)
     workspace.store.sweep(erase_replaced=True)
     _discard_uploads(workspace, before)
     return {**removed, "reports": reports}

@@ -2,12 +2,11 @@
 
 from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
-from importlib.util import find_spec
 from multiprocessing import get_context
 
 from weipulse.engine.threads import available_cores
 
-_SUBJECTS = ("patterns", "weblogs", "topics", "activity", "weibo")
+_SUBJECTS = ("patterns", "weblogs", "topics", "activity")
 
 
 def _warm_up(module: str) -> None:
@@ -15,7 +14,7 @@ def _warm_up(module: str) -> None:
 
 
 def warm_up() -> None:
-    modules = [name for name in (f"weipulse.{s}.warmup" for s in _SUBJECTS) if find_spec(name)]
+    modules = [f"weipulse.{subject}.warmup" for subject in _SUBJECTS]
     # Compiling holds the interpreter's lock, so threads would not help.
     with ProcessPoolExecutor(min(available_cores(), len(modules)), get_context("spawn")) as pool:
         list(pool.map(_warm_up, modules))

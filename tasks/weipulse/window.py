@@ -13,6 +13,7 @@ DEFAULT_ZONE = "Asia/Shanghai"
 Moment = str | date | datetime
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EARLIEST = datetime(2, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d{1,2})[-/.月](\d{1,2})日?(.*)")
 
@@ -65,6 +66,10 @@ class Window:
             return (last - first).days + 1
         return None
 
+    @property
+    def cuts_a_day(self) -> bool:
+        return self != Window.between(self.first_day, self.last_day, self.zone)
+
     def to_json(self) -> list[str | None]:
         return [*(edge.isoformat() if edge else None for edge in (self.start, self.end)), self.zone]
 
@@ -77,6 +82,8 @@ class Window:
         """The window of the same length that ends where this one starts."""
         if self.start is None or self.end is None:
             return None
+        if self.end - self.start > self.start - _EARLIEST:
+            return None
         # Wall-clock arithmetic keeps whole days whole across a change of the clocks.
         start, end = (edge.astimezone(ZoneInfo(self.zone)) for edge in (self.start, self.end))
         return Window((start - (end - start)).astimezone(UTC), self.start, self.zone)
@@ -88,6 +95,10 @@ class Window:
         if first or last:
             return f"since {first}" if first else f"until {last}"
         return "all days"
+
+
+def today_in(zone: str) -> date:
+    return datetime.now(ZoneInfo(zone)).date()
 
 
 def parse_day(day: date | str) -> date:

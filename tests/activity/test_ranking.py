@@ -78,3 +78,14 @@ def test_the_command(community, cli):
     assert "No posts" in cli("active", "--since", "2030-01-01").out
     refused = cli("active", "--group", "nobody")
     assert (refused.code, "The groups are fans" in refused.err) == (2, True)
+
+
+def test_an_open_window_is_complete_only_if_every_stored_day_is(community):
+    found = ranking(community, community.window())
+    assert dict(found.users.select("uid", "coverage").rows())[1] == "partial"
+
+
+def test_being_noticed_ignores_weights_and_answers_to_oneself(community, cli):
+    add_events(community, 2, [1, 1], kind=2, target=1)
+    found = cli("active", "--noticed", "--weights", 1, 0, 0, "--json").json["users"]
+    assert [(user["uid"], user["total"]) for user in found] == [("1", 2)]

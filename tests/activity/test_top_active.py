@@ -100,6 +100,7 @@ def test_columns_in_the_types_that_people_keep(times, form, tmp_path):
         ({"uid": ["abc"]}, {}, "64-bit integer"),
         ({"user": [1]}, {}, "no column named uid"),
         ({"uid": [1], "kind": ["like"]}, {}, "kind 'like'"),
+        ({"uid": [1], "Kind": [2]}, {}, "exactly 'kind'"),
         ({"uid": [1], "kind": [3]}, {}, "kind '3'"),
         ({"uid": [1]}, {"since": "2024-01-01"}, "no column named time"),
         ({"uid": [1], "time": ["01/02/2024"]}, {"since": "2024-01-01"}, "01/02/2024"),

@@ -116,3 +116,14 @@ def test_the_saved_file_works_offline(analysed, cli, tmp_path):
         with page.expect_download() as download:
             page.click("#people-users a[download$='.csv']")
         assert pl.read_csv(download.value.path())["uid"][0] == BUSIEST
+
+
+def test_the_report_brings_a_new_group_and_longer_days_up_to_date(analysed, home, cli):
+    cli("import", "weibo", home / "inputs" / "posts.csv", "--group", "late")
+    assert (
+        "present members" in view(TestClient(create_app([])), "topics", group="late").text_content()
+    )
+    path = cli("report", "--since", "2024-02-29", "--group", "late", "--json").json["report"]
+    page = lxml.html.parse(path).getroot()
+    assert column(page, "topics-posts", "uid")
+    assert "Mined from 2024-02-29 to 2024-03-03" in page.text_content()

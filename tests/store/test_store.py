@@ -148,3 +148,12 @@ def test_a_store_that_would_be_misread_is_refused(store, change, message):
 def test_a_key_cannot_leave_the_store(store):
     with pytest.raises(InputError, match="cannot name a site"):
         VISITS.folder({"site": "../x", "day": "2024-01-01"})
+
+
+def test_going_back_a_manifest_loses_nothing_to_the_sweep(store, monkeypatch):
+    publish(store, 1)
+    publish(store, 2)
+    max(Path(store.root, "_manifest").iterdir()).unlink()
+    monkeypatch.setattr("weipulse.store.store._ABANDONED_SECONDS", -1)
+    store.sweep()
+    assert (counts(store.snapshot()), counts_for_duckdb(store)) == ([1, 1, 1], [1, 1])

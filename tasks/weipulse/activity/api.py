@@ -52,12 +52,12 @@ def _inputs(events: Any) -> list[Input]:
     if isinstance(events, list | tuple) and all(isinstance(e, str | os.PathLike) for e in events):
         return [path for given in events for path in _parquet_files(os.fspath(given))]
     if isinstance(events, pl.LazyFrame):
-        events = events.select(pl.selectors.by_name(_COLUMNS, require_all=False)).collect()
+        events = events.select(pl.selectors.matches("(?i)^(uid|time|kind)$")).collect()
     try:
         if isinstance(events, list):
             events = pl.DataFrame(events, infer_schema_length=None)
         if isinstance(events, pl.DataFrame):
-            wanted = [name for name in _COLUMNS if name in events.columns]
+            wanted = [name for name in events.columns if name.lower() in _COLUMNS]
             return [events.select(wanted if "uid" in wanted else pl.all()).to_arrow()]
         return [pa.table(events)]
     except (TypeError, ValueError) as error:

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from weipulse.engine.blocks import Block
 from weipulse.errors import InputError
 
 _KIND_NAMES = (
@@ -30,6 +31,14 @@ def uids(column: pa.Array, source: str) -> NDArray[np.int64]:
         return _values(column.cast(pa.int64()), "uid", source)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(f"Each uid in {source} must be a 64-bit integer: {error}") from None
+
+
+def has_kinds(block: Block) -> bool:
+    """With no kinds at all, every event is a post. Kinds that would go unread are refused."""
+    names = block.schema.names
+    if "kind" not in names and ("/kind=" in block.source or "kind" in map(str.lower, names)):
+        raise InputError(f"In {block.source}, kinds must be in a column named exactly 'kind'.")
+    return "kind" in names
 
 
 def kinds(column: pa.Array, source: str) -> NDArray[np.int8]:

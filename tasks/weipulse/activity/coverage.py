@@ -3,7 +3,7 @@
 import polars as pl
 
 from weipulse.store import Snapshot
-from weipulse.store.weibo_tables import COVERAGE
+from weipulse.store.weibo_tables import COVERAGE, EVENTS
 from weipulse.window import Window
 
 COMPLETE = "complete"
@@ -19,7 +19,8 @@ def coverage_marks(snapshot: Snapshot, window: Window) -> pl.DataFrame:
     partitions = snapshot.partitions(COVERAGE, window)
     if not partitions:
         return pl.DataFrame(schema={"uid": pl.Int64, "coverage": pl.String})
-    first, last = window.first_day or partitions[0].day, window.last_day or partitions[-1].day
+    days = [part.day for part in partitions + snapshot.partitions(EVENTS, window)]
+    first, last = window.first_day or min(days), window.last_day or max(days)
     status = pl.col("status")
     mark = pl.coalesce(
         *(pl.when((status == name).any()).then(pl.lit(name)) for name in _WORST_FIRST),

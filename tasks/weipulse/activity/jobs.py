@@ -10,6 +10,7 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from weipulse.activity import columns
@@ -84,8 +85,8 @@ class CountAndHeap(Job):
         first, last = self._time_bounds(block, boards)
         touched = {n: b for n, b in enumerate(boards) if b.start <= last and first < b.end}
         cut = {n for n, b in touched.items() if first < b.start or b.end <= last}
-        has_kinds = "kind" in block.schema.names
-        names = sorted({board.column for board in touched.values()})
+        has_kinds = columns.has_kinds(block)
+        names = sorted({"uid", *(board.column for board in touched.values())})
         names += ["kind"] * has_kinds + ["time"] * bool(cut)
         for batch in block.batches(names) if touched else ():
             kind = batch["kind"] if has_kinds else pa.array(np.zeros(len(batch), np.int8))
@@ -95,9 +96,14 @@ class CountAndHeap(Job):
             for number, board in touched.items():
                 users = batch[board.column]
                 wanted = (board.start <= times) & (times < board.end) if number in cut else None
-                if board.column != "uid" and users.null_count:
-                    known = users.is_valid().to_numpy(zero_copy_only=False)
-                    users, wanted = users.fill_null(0), known if wanted is None else wanted & known
+                if board.column != "uid":
+                    # Only answers to someone else, who is known, count as being noticed.
+                    others = pc.not_equal(users, batch["uid"]).fill_null(False)
+                    counts = others.to_numpy(zero_copy_only=False)
+                    users, wanted = (
+                        users.fill_null(0),
+                        counts if wanted is None else wanted & counts,
+                    )
                 uids = columns.uids(users, block.source)
                 yield number, columns.selected(uids, wanted), columns.selected(kinds, wanted)
 
@@ -157,6 +163,7 @@ class MergeHeaps(Job):
 
 
 def _heap_table(board: Board, counts: Counts, weights: Weights) -> pa.Table:
+    weights = weights if board.column == "uid" else EQUAL_WEIGHTS
     best = best_users(counts.uids, counts.by_kind, weights, board.top)
     names = pa.repeat(board.name, len(best))
     return pa.table([names, counts.uids[best], *counts.by_kind[best].T], schema=HEAP_SCHEMA)

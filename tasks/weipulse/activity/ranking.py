@@ -1,18 +1,18 @@
 """A ranking of stored events: what to count, and how the counts become rows with names."""
 
-import hashlib
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
-from weipulse.activity.boards import Board, Weights, scaled_weights
+from weipulse.activity.boards import EQUAL_WEIGHTS, Board, Weights, scaled_weights
 from weipulse.activity.coverage import COMPLETE, UNCHECKED, coverage_marks
 from weipulse.activity.scores import ranked
 from weipulse.activity.tables import EVERYONE, RANKINGS
-from weipulse.errors import InputError
+from weipulse.names import check_known, known_groups
 from weipulse.settings import Settings
 from weipulse.store import Snapshot
+from weipulse.store.snapshot import files_mark
 from weipulse.store.weibo_tables import EVENTS, MEMBERS, USERS
 from weipulse.window import Window
 
@@ -82,25 +82,21 @@ class Question:
     def member_files(self, snapshot: Snapshot, settings: Settings) -> tuple[str, ...] | None:
         if self.group is None:
             return None
-        known = {part.keys["group"] for part in snapshot.partitions(MEMBERS)} | {*settings.groups}
-        if self.group not in known:
-            raise InputError(
-                f"There is no group named {self.group}. "
-                + (f"The groups are {', '.join(sorted(known))}." if known else "None is set up.")
-            )
+        check_known("group", self.group, known_groups(settings, snapshot))
         return tuple(snapshot.files(MEMBERS, group=self.group))
 
     def fingerprint(self, snapshot: Snapshot, settings: Settings) -> str:
         """Changes whenever the counts could: stored files are never changed in place."""
         paths = [*self.event_files(snapshot), *(self.member_files(snapshot, settings) or ())]
-        names = [path.rpartition("/")[2] for path in paths]
-        return hashlib.sha256(repr((names, self.weights)).encode()).hexdigest()[:16]
+        return files_mark([*paths, str(self.weights)])
 
 
 def counted_rows(question: Question, heaps: pl.DataFrame) -> pl.DataFrame:
     """Both boards, with each active user's change in rank."""
     active, noticed, previous = (
-        ranked(heaps, board, question.weights) for board in ("active", "noticed", "previous")
+        ranked(heaps, "active", question.weights),
+        ranked(heaps, "noticed", EQUAL_WEIGHTS),
+        ranked(heaps, "previous", question.weights),
     )
     active = active.join(
         previous.select("uid", previous_rank="rank"), on="uid", how="left", maintain_order="left"
@@ -109,21 +105,28 @@ def counted_rows(question: Question, heaps: pl.DataFrame) -> pl.DataFrame:
 
 
 def described(
-    question: Question, snapshot: Snapshot, rows: pl.DataFrame, counters: dict[str, int]
+    question: Question,
+    settings: Settings,
+    snapshot: Snapshot,
+    rows: pl.DataFrame,
+    counters: dict[str, int],
 ) -> Ranking:
     """Add today's names and coverage to counted rows."""
     marks = coverage_marks(snapshot, question.window)
     if question.group:
         members = snapshot.read(MEMBERS, group=question.group).unique()
-        marks = members.join(marks, on="uid", how="left").fill_null(UNCHECKED if len(marks) else "")
-    unsure = marks.filter(~pl.col("coverage").is_in([COMPLETE, ""])).sort("uid")
+        group = settings.groups.get(question.group)
+        # A member whom the crawl never reached is unknown; an imported one was never promised.
+        how: Literal["left", "inner"] = "left" if group and group.is_crawled else "inner"
+        marks = members.join(marks, on="uid", how=how).fill_null(UNCHECKED)
+    unsure = marks.filter(pl.col("coverage") != COMPLETE).sort("uid")
     names = snapshot.read(USERS, columns=["uid", "name"])
     rows = (
         rows.drop("name", "coverage", strict=False)
         .filter(pl.col("rank") <= question.top)
         .join(names, on="uid", how="left", maintain_order="left")
         .join(marks, on="uid", how="left", maintain_order="left")
-        .with_columns(pl.col("coverage").replace("", None).fill_null(UNCHECKED))
+        .with_columns(pl.col("coverage").fill_null(UNCHECKED))
         .select(*RANKINGS.schema)
     )
     return Ranking(

@@ -19,11 +19,11 @@ def ranking(
         and published.note["inputs"] == question.fingerprint(snapshot, settings)
     ):
         rows = snapshot.read(RANKINGS, None, None, **published.keys)
-        return described(question, snapshot, rows, published.note["counters"])
+        return described(question, settings, snapshot, rows, published.note["counters"])
 
     from weipulse.activity.steps import run_count, run_merge
 
     heaps = run_count(workspace.runner, settings, snapshot, question)
     return described(
-        question, snapshot, run_merge(workspace.runner, question, heaps), heaps.counters
+        question, settings, snapshot, run_merge(workspace.runner, question, heaps), heaps.counters
     )

@@ -42,7 +42,9 @@ def merge_heaps(workspace: Workspace, counted: dict[str, Any]) -> dict[str, Any]
     if question.keys is None:
         raise PermanentError(f"Only rankings of whole days are published, not {question.window}.")
     rows = run_merge(workspace.runner, question, heaps)
-    ranking = described(question, workspace.store.snapshot(), rows, counted["counters"])
+    ranking = described(
+        question, workspace.settings, workspace.store.snapshot(), rows, counted["counters"]
+    )
     boards = [
         ranking.users.with_columns(board=pl.lit("active")),
         ranking.noticed.with_columns(board=pl.lit("noticed")),

@@ -5,39 +5,47 @@ import gc
 import io
 import logging
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
 from weipulse import progress
-from weipulse.errors import InputError, WeipulseError
-
-# Each module has an `app` whose commands join the top level, in this order.
-_MODULES = (
-    "start",
-    "airflow",
-    "crawl",
-    "imports",
-    "activity",
-    "topics",
-    "weblogs",
-    "patterns",
-    "report",
-    "hadoop",
-    "upkeep",
+from weipulse.cli import (
+    activity,
+    airflow,
+    crawl,
+    hadoop,
+    imports,
+    patterns,
+    report,
+    start,
+    topics,
+    upkeep,
+    weblogs,
 )
+from weipulse.errors import InputError, WeipulseError
 
 app = typer.Typer(
     help="Who is most active on Weibo, what they talk about, and how visitors use your site.",
     no_args_is_help=True,
     add_completion=False,
+    context_settings={"max_content_width": 120, "help_option_names": ["-h", "--help"]},
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _module in _MODULES:
-    if find_spec(f"{__name__}.{_module}"):
-        app.add_typer(import_module(f"{__name__}.{_module}").app)
+for _commands in (
+    start,
+    airflow,
+    crawl,
+    imports,
+    activity,
+    topics,
+    weblogs,
+    patterns,
+    report,
+    hadoop,
+    upkeep,
+):
+    app.add_typer(_commands.app)
 
 
 def main() -> None:

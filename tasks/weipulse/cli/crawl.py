@@ -1,16 +1,16 @@
 """`weipulse crawl` and `weipulse network`."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
 from weipulse.cli.options import GroupName, Home, Json, Out, Since, Until, open_workspace
 from weipulse.cli.output import show
 from weipulse.errors import InputError
+from weipulse.window import today_in
 
 if TYPE_CHECKING:
     from weipulse.window import Window
@@ -87,7 +87,7 @@ def crawl(
 
 
 def _days_to_crawl(ws: "Workspace", since: str | None, until: str | None) -> "Window":
-    yesterday = datetime.now(ZoneInfo(ws.settings.zone)).date() - timedelta(days=1)
+    yesterday = today_in(ws.settings.zone) - timedelta(days=1)
     first = ws.window(since or until or yesterday).first_day or yesterday
     return ws.window(first, until or max(first, yesterday))
 

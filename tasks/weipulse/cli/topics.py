@@ -219,7 +219,7 @@ def _show_shares(
     in_use = results.model(snapshot)
     notes = [in_use["description"]] if in_use else []
     facts = {"window": str(window), "posts": tables["shares"]["posts"].sum()}
-    notes += results.freshness(snapshot, window)["notes"]
+    notes += results.freshness(snapshot, window, group)["notes"]
     show(facts, tables, as_json=as_json, out=out, notes=notes)
 
 

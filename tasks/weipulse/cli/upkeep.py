@@ -1,13 +1,12 @@
 """`weipulse forget` and `weipulse tidy`."""
 
-from datetime import datetime
 from typing import Annotated
-from zoneinfo import ZoneInfo
 
 import typer
 
 from weipulse.cli.options import Engine, Home, Json, open_workspace
 from weipulse.cli.output import show
+from weipulse.window import today_in
 
 app = typer.Typer()
 
@@ -33,9 +32,9 @@ def forget(
 
 @app.command()
 def tidy(engine: Engine = None, home: Home = None, as_json: Json = False) -> None:
-    """Apply the retention setting and clear leftovers, as daily runs do."""
+    """Apply the retention setting, and clear leftovers."""
     from weipulse.upkeep import apply_retention
 
     workspace = open_workspace(home=home, engine=engine)
-    today = datetime.now(ZoneInfo(workspace.settings.zone)).date()
+    today = today_in(workspace.settings.zone)
     show(apply_retention(workspace, today), as_json=as_json)

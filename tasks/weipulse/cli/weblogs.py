@@ -49,12 +49,11 @@ def sessions(
 
     Without --list, --out writes one row for each session.
     """
+    from weipulse.names import site_to_read
     from weipulse.weblogs import results, sites
 
     ws = open_workspace(home=home, engine=engine)
-    window, stored = ws.window(since, until), results.sites(ws.store.snapshot())
-    is_obvious = site is None and len(stored) == 1
-    site = stored[0] if is_obvious else sites.choose_site(ws.settings, site)
+    window, site = ws.window(since, until), site_to_read(ws.settings, ws.store.snapshot(), site)
     if results.stale_days(ws.store.snapshot(), site, sites.session_rules(ws.settings, site)):
         from weipulse.weblogs.steps import sessionise
 
@@ -72,7 +71,7 @@ def sessions(
     notes = results.caveats(snapshot, site, window, sites.reading_rules(ws.settings, site).meaning)
     if not summary["lines"]:
         notes.append(_why_empty(snapshot, site, window))
-    if Listing.STEPS in tables and results.cuts_a_day(window):
+    if Listing.STEPS in tables and window.cuts_a_day:
         notes.append("Steps are counted over whole days.")
     show({"site": site, **summary}, tables, as_json=as_json, notes=notes)
 

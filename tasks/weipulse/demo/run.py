@@ -4,9 +4,8 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from pathlib import Path
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
@@ -17,7 +16,7 @@ from weipulse.errors import InputError
 from weipulse.orchestration.local_run import Outcome, run_dags
 from weipulse.report.steps import write_whole_report
 from weipulse.settings import SETTINGS_FILE, Settings, load_settings
-from weipulse.window import DEFAULT_ZONE
+from weipulse.window import DEFAULT_ZONE, today_in
 from weipulse.workspace import Workspace
 
 DAYS = 14
@@ -38,7 +37,7 @@ logs = ["generated/logs"]
 def run_demo(home: Path, engine: str | None = None) -> tuple[Settings, list[Outcome], Path]:
     """Gives the home's settings, what each DAG did, and the path of the whole report."""
     home = home.expanduser().absolute()
-    yesterday = datetime.now(ZoneInfo(DEFAULT_ZONE)).date() - timedelta(days=1)
+    yesterday = today_in(DEFAULT_ZONE) - timedelta(days=1)
     _fill_home(home, yesterday)
     with serve(users=120, last_day=yesterday, days=DAYS, seed=1) as site, _cookie(site.cookie):
         # These are not written to the file: the site is gone when the demo ends.

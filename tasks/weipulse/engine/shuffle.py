@@ -34,7 +34,6 @@ class Shuffle:
         self._spill_folder = spill_folder
         self._spill: IO[bytes] | None = None
         self._lock = threading.Lock()
-        self.bytes = [0] * partitions
 
     def add(self, partition: int, batch: pa.RecordBatch) -> None:
         if not 0 <= partition < len(self._held):
@@ -43,7 +42,6 @@ class Shuffle:
             return
         size = batch.nbytes
         with self._lock:
-            self.bytes[partition] += size
             self._memory_left -= size
             fits = self._memory_left >= 0
         self._held[partition].append(batch if fits else self._write(pack(batch)))

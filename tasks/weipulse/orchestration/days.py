@@ -4,11 +4,7 @@ from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from weipulse.errors import InputError
-from weipulse.window import parse_day
-
-
-def today_in(zone: str) -> date:
-    return datetime.now(ZoneInfo(zone)).date()
+from weipulse.window import parse_day, today_in
 
 
 def day_of_run(asked: str | None, started_for: datetime, zone: str) -> date:

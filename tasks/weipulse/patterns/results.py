@@ -1,6 +1,5 @@
 """Read published patterns. Nothing here runs a job."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -11,6 +10,7 @@ import polars as pl
 
 from weipulse.patterns import recommendations, tables
 from weipulse.store import Partition, Snapshot, Table
+from weipulse.store.snapshot import files_mark
 from weipulse.store.weblog_tables import TRANSACTIONS
 from weipulse.window import Window
 
@@ -56,7 +56,11 @@ class Patterns:
     def is_stale(self) -> bool:
         """Whether the window's sessions have changed since they were mined."""
         files = self.snapshot.files(TRANSACTIONS, self.window, site=self.partition.keys["site"])
-        return fingerprint(files) != self.partition.note["sessions"]
+        return files_mark(files) != self.partition.note["sessions"]
+
+    def covers(self, window: Window) -> bool:
+        first = self.window.first_day or date.min
+        return first <= (window.first_day or first) and self.day >= (window.last_day or self.day)
 
     def itemsets(self) -> pl.DataFrame:
         return self._read(tables.ITEMSETS)
@@ -90,14 +94,16 @@ def every(snapshot: Snapshot, site: str, window: Window | None = None) -> list[P
 
 
 def latest(snapshot: Snapshot, site: str, window: Window | None = None) -> Patterns | None:
-    """The newest result up to the window's end. On one day, the DAG's goes before a command's."""
+    """The newest result up to the window's end.
+
+    Of one day's two, a fresh one wins, then one that covers the window, then the DAG's.
+    """
     until = Window(None, window.end, window.zone) if window else None
     # A command that asked about days without sessions says nothing about the site.
     telling = [p for p in every(snapshot, site, until) if p.is_by_dag or p.facts["transactions"]]
-    return max(telling, key=lambda found: (found.day, found.is_by_dag), default=None)
-
-
-def fingerprint(parts: Sequence[str]) -> str:
-    """A stored file's name is never used twice, so it stands for the content, even if moved."""
-    names = "\n".join(part.rpartition("/")[2] for part in parts)
-    return hashlib.sha256(names.encode()).hexdigest()[:20]
+    newest = max((found.day for found in telling), default=None)
+    return max(
+        (found for found in telling if found.day == newest),
+        key=lambda found: (not found.is_stale, found.covers(window or Window()), found.is_by_dag),
+        default=None,
+    )

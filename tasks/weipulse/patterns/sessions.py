@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from weipulse import __version__
-from weipulse.errors import InputError
+from weipulse.names import site_to_read
 from weipulse.patterns import results
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.results import Patterns
 from weipulse.patterns.tables import BY_COMMAND, RULES
 from weipulse.patterns.thresholds import Share, parse_confidence, parse_support
-from weipulse.settings import DEFAULT_NAME
 from weipulse.store import Snapshot
 from weipulse.store.weblog_tables import TRANSACTIONS
 from weipulse.window import Window
@@ -19,19 +18,13 @@ from weipulse.workspace import Workspace
 
 
 def choose_site(ws: Workspace, site: str | None) -> str:
-    stored = {part.keys["site"] for part in ws.store.snapshot().partitions(TRANSACTIONS)}
-    known = sorted(stored or ws.settings.sites or [DEFAULT_NAME])
-    if site is None and (len(known) == 1 or DEFAULT_NAME in known):
-        return known[0] if len(known) == 1 else DEFAULT_NAME
-    if site is None or site not in {*known, *ws.settings.sites}:
-        raise InputError(f"Choose a site with --site: {', '.join(known)}.")
-    return site
+    return site_to_read(ws.settings, ws.store.snapshot(), site)
 
 
 def window_notes(window: Window, *, has_sessions: bool) -> list[str]:
     if not has_sessions:
         return ["Add logs with `weipulse import logs PATH`, or choose other days."]
-    if window != Window.between(window.first_day, window.last_day, window.zone):
+    if window.cuts_a_day:
         return ["Patterns are mined over whole days, so the times of day were not used."]
     return []
 

@@ -3,15 +3,13 @@
 Each step takes the dict of the one before, and adds to it.
 """
 
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from weipulse.engine import JobResult
 from weipulse.errors import PermanentError
-from weipulse.patterns import results, tables
+from weipulse.patterns import tables
 from weipulse.patterns.audit import AUDITED_PAGES, check_against_mlxtend
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.item_counts import ItemCounts
@@ -25,8 +23,9 @@ from weipulse.patterns.sections import associate_sections
 from weipulse.patterns.sessions import as_baskets, links_file, recipe, stored_days
 from weipulse.patterns.thresholds import Share, parse_confidence, parse_support
 from weipulse.store.parquet import read_parquet, write_parquet
+from weipulse.store.snapshot import files_mark
 from weipulse.store.weblog_tables import STEPS, TRANSACTIONS
-from weipulse.window import Window
+from weipulse.window import Window, today_in
 from weipulse.workspace import Workspace
 
 # With no limit, a few visitors who share 20 pages would force up the support of the whole site.
@@ -109,10 +108,10 @@ def _publish(
 ) -> dict[str, Any]:
     site, window = mined["site"], Window.from_json(mined["window"])
     confidence = ws.settings.patterns.confidence if confidence is None else confidence
-    day = window.last_day or datetime.now(ZoneInfo(window.zone)).date()
+    day = window.last_day or today_in(window.zone)
     keys = {"site": site, "day": str(day), "origin": origin}
     made_with = recipe(ws, site, mined["support"], confidence)
-    run = results.fingerprint([mined["scratch"], made_with])
+    run = files_mark([mined["scratch"], made_with])
     earlier = ws.store.snapshot().partition(tables.RULES, **keys)
     if earlier and earlier.note["run"] == run:
         return keys | earlier.note["facts"]
@@ -132,7 +131,7 @@ def _publish(
         "facts": facts,
         "notes": notes,
         "window": mined["window"],
-        "sessions": results.fingerprint(mined["files"]),
+        "sessions": files_mark(mined["files"]),
         "recipe": made_with,
         "run": run,
     }

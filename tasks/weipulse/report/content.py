@@ -53,7 +53,3 @@ class View:
     @property
     def listings(self) -> dict[str, Listing]:
         return {block.name: block for block in self.blocks if isinstance(block, Listing)}
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -67,9 +67,22 @@ def _templates() -> Environment:
 def render(
     selection: Selection, views: Mapping[str, View], *, live: bool, incomplete: Sequence[str] = ()
 ) -> str:
+    listings = [listing for view in views.values() for listing in view.listings.values()]
+    uids = {
+        u
+        for each in listings
+        if "uid" in each.rows
+        for u in each.rows["uid"].head(MOST_EMBEDDED_ROWS)
+    }
     made = selection.local_time(datetime.now(UTC))
     return _fill(
-        "page.html", selection=selection, views=views, live=live, incomplete=incomplete, made=made
+        "page.html",
+        selection=selection,
+        views=views,
+        live=live,
+        incomplete=incomplete,
+        made=made,
+        uids=sorted(uids),
     )
 
 

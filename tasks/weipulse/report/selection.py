@@ -5,12 +5,12 @@ from datetime import date, datetime, timedelta
 from urllib.parse import urlencode
 from zoneinfo import ZoneInfo
 
-from weipulse.errors import InputError
+from weipulse.names import check_known, known_groups, known_sites
 from weipulse.settings import DEFAULT_NAME
 from weipulse.store import Snapshot
 from weipulse.store.weblog_tables import TRANSACTIONS
-from weipulse.store.weibo_tables import EVENTS, MEMBERS
-from weipulse.window import Window, parse_day
+from weipulse.store.weibo_tables import EVENTS
+from weipulse.window import Window, parse_day, today_in
 from weipulse.workspace import Workspace
 
 
@@ -34,11 +34,11 @@ class Selection:
 
     @property
     def groups(self) -> list[str]:
-        return known_groups(self.workspace, self.snapshot)
+        return known_groups(self.workspace.settings, self.snapshot)
 
     @property
     def sites(self) -> list[str]:
-        return known_sites(self.workspace, self.snapshot)
+        return known_sites(self.workspace.settings, self.snapshot)
 
     def first_of(self, days: int) -> date:
         """The first of so many days that end on the last one chosen."""
@@ -81,10 +81,13 @@ def select(
 ) -> Selection:
     """With no days given, the newest day that has data and has ended; with one, that day on."""
     snapshot = workspace.store.snapshot()
-    sites = known_sites(workspace, snapshot)
-    _check_known("group", group, known_groups(workspace, snapshot))
-    _check_known("site", site, sites)
-    site = site or (DEFAULT_NAME if DEFAULT_NAME in sites else sites[0])
+    sites = known_sites(workspace.settings, snapshot)
+    check_known("group", group, known_groups(workspace.settings, snapshot))
+    check_known("site", site, sites)
+    # The page must open on something, and it names the site that it shows.
+    site = site or min(
+        sites, key=lambda name: (not snapshot.files(TRANSACTIONS, site=name), name != DEFAULT_NAME)
+    )
     if until:
         last = parse_day(until)
     else:
@@ -97,23 +100,8 @@ def select(
     )
 
 
-def known_groups(workspace: Workspace, snapshot: Snapshot) -> list[str]:
-    stored = {part.keys["group"] for part in snapshot.partitions(MEMBERS)}
-    return sorted(stored | {*workspace.settings.groups})
-
-
-def known_sites(workspace: Workspace, snapshot: Snapshot) -> list[str]:
-    stored = {part.keys["site"] for part in snapshot.partitions(TRANSACTIONS)}
-    return sorted(stored | {*workspace.settings.sites}) or [DEFAULT_NAME]
-
-
-def _check_known(noun: str, name: str | None, known: list[str]) -> None:
-    if name and name not in known:
-        raise InputError(f"There is no {noun} named {name}. Known: {', '.join(known) or 'none'}.")
-
-
 def _newest_day(workspace: Workspace, snapshot: Snapshot, site: str, about_site: bool) -> date:
-    yesterday = datetime.now(ZoneInfo(workspace.settings.zone)).date() - timedelta(days=1)
+    yesterday = today_in(workspace.settings.zone) - timedelta(days=1)
     sources = [snapshot.partitions(EVENTS), snapshot.partitions(TRANSACTIONS, site=site)]
     for partitions in reversed(sources) if about_site else sources:
         if days := [part.day for part in partitions if part.files]:

@@ -74,8 +74,8 @@ def _views(selection: Selection, *, about_site: bool) -> dict[str, View]:
 
 
 def _classify_if_needed(selection: Selection) -> None:
-    fresh = topics.freshness(selection.snapshot, selection.window)
-    if fresh["missing"] or fresh["stale"]:
+    fresh = topics.freshness(selection.snapshot, selection.window, selection.group)
+    if fresh["missing"] or fresh["stale"] or fresh["other_members"]:
         from weipulse.topics.steps import classify
 
         classify(selection.workspace, selection.window)
@@ -84,18 +84,9 @@ def _classify_if_needed(selection: Selection) -> None:
 def _mine_if_needed(selection: Selection) -> None:
     snapshot, site, window = selection.snapshot, selection.site, selection.window
     found = patterns.latest(snapshot, site, window)
-    if (
-        found
-        and not found.is_stale
-        and found.day == selection.last_day
-        and _covers(found.window, selection)
-    ):
+    if found and not found.is_stale and found.covers(window):
         return
     if snapshot.files(TRANSACTIONS, window, site=site):
         from weipulse.patterns.sessions import current
 
         current(selection.workspace, site, window)
-
-
-def _covers(mined: Window, selection: Selection) -> bool:
-    return (mined.first_day or selection.first_day) <= selection.first_day

@@ -64,7 +64,7 @@ def _parse(data: bytes, path: str, zone: str) -> Manifest:
     except (ValueError, KeyError, TypeError) as error:
         raise PermanentError(
             f"The store's manifest {path} is damaged ({error}). Restore it from a backup, or "
-            "move it away to go back to the publication before it."
+            "move it away to go back to the publication before it, and run `weipulse tidy`."
         ) from None
     if manifest.zone != zone:
         raise PermanentError(

@@ -1,6 +1,7 @@
 """Read the store as it stood at one moment."""
 
-from collections.abc import Sequence
+import hashlib
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -104,3 +105,13 @@ def read_partitions(
         return pl.DataFrame(schema=schema)
     with ThreadPoolExecutor(4) as pool:
         return pl.concat(pool.map(read_one, located))
+
+
+def files_mark(paths: Iterable[str]) -> str:
+    """Changes whenever the stored content does, since a file's name is never used twice."""
+    names = "\n".join(path.rpartition("/")[2] for path in paths)
+    return hashlib.sha256(names.encode()).hexdigest()[:20]
+
+
+def within(column: str, window: Window) -> pl.Expr:
+    return pl.col(column).dt.epoch("us").is_between(*window.microseconds, closed="left")

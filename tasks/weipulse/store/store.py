@@ -1,6 +1,7 @@
 """The store: snapshots to read, publications to write, and room for work in progress."""
 
 import logging
+import re
 import time
 import uuid
 from collections.abc import Iterator
@@ -21,6 +22,8 @@ log = logging.getLogger(__name__)
 _RETIRED_SECONDS = 6 * 3600
 # Long enough to clear a failed task on Monday and find what Friday's earlier tasks left for it.
 _ABANDONED_SECONDS = 7 * 24 * 3600
+# Files that others have put among ours are left alone.
+_OWN_FILE = re.compile(r"/[0-9a-f]{20}\.parquet$")
 
 
 class Store:
@@ -100,12 +103,23 @@ class Store:
             self._settle(manifest)
             self._delete_retired(manifest, older_than=0 if erase_replaced else _RETIRED_SECONDS)
             awaited = {hidden_name(f"{self.root}/{path}") for path in manifest.retired}
+            live = {
+                hidden_name(path): path
+                for records in manifest.tables.values()
+                for folder, record in records.items()
+                for path in (f"{self.root}/{folder}/{name}" for name in record["files"])
+            }
             leftovers = files.entries(f"{self.root}/_scratch")
             folders = [f"{self.root}/{name}" for name in manifest.tables]
             while folders:
                 for entry in files.entries(folders.pop()):
                     if entry.is_folder:
                         folders.append(entry.path)
+                    elif entry.path in live:
+                        # Someone has gone back to an older manifest.
+                        files.move(entry.path, live[entry.path])
+                    elif _OWN_FILE.search(entry.path) and hidden_name(entry.path) not in live:
+                        files.move(entry.path, hidden_name(entry.path))
                     elif entry.path.endswith(".hidden") and entry.path not in awaited:
                         leftovers.append(entry)
             for entry in leftovers:

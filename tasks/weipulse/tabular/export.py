@@ -12,12 +12,14 @@ FORMATS = ("csv", "xlsx", "parquet")
 _SHEET_ROWS = 1_048_575
 _CELL_CHARACTERS = 32_767
 # Excel keeps 15 digits of a number.
-_TOO_LONG_FOR_A_NUMBER = r"^\d{12,}$"
+_TOO_LONG_FOR_A_NUMBER = r"^-?\d{12,}$"
 _FORMULA_START = r"^[\s]*[=+\-@＝＋－＠]|^[\t\r]"
 
 
 def _is_id(name: str) -> bool:
-    return name in ("id", "uid", "follower", "followed") or name.endswith(("_id", "_uid"))
+    return name in ("id", "uid", "user", "session", "follower", "followed") or name.endswith(
+        ("_id", "_uid")
+    )
 
 
 def ids_as_text(frame: pl.DataFrame) -> pl.DataFrame:

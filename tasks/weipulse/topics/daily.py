@@ -18,7 +18,7 @@ from weipulse.topics.jumps import BASELINE_DAYS
 from weipulse.topics.language.vocabulary import FILLERS
 from weipulse.topics.post_job import SUBJECT, ClassifyPosts, most_engaging
 from weipulse.topics.posts import find_originals
-from weipulse.topics.results import distinctiveness, events_mark
+from weipulse.topics.results import distinctiveness, events_mark, members_marks
 from weipulse.topics.tables import POST_TOPICS, TOP_POSTS, TOPIC_WORDS, USER_TOPICS
 from weipulse.window import Window
 from weipulse.workspace import Workspace
@@ -84,7 +84,8 @@ def classify_days(
         if job.originals:
             workspace.runner.discard_uploads([job.originals])
         with store.publish() as publication:
-            publisher = _Publisher(publication, events, {"model": model.note["id"], "k": job.k})
+            note = {"model": model.note["id"], "k": job.k, "members": members_marks(snapshot)}
+            publisher = _Publisher(publication, events, note)
             for number, bundle in enumerate(bundles):
                 publisher.publish(bundle, _finish(result, number))
 

@@ -38,6 +38,7 @@ def erase_user(store: Store, uid: int) -> dict[str, int]:
                     erased[table.name] += theirs
         models = snapshot.partitions(MODELS)
         erased[MODELS.name] = sum(_erase_examples(m, uid, publication, scratch) for m in models)
+    store.remove_all_scratch("training")
     return erased
 
 

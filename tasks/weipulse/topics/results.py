@@ -1,13 +1,12 @@
 """Published topics, for the results page and the command line. Nothing here runs a job."""
 
-import zlib
 from datetime import date, timedelta
 from typing import Any, Literal
 
 import polars as pl
 
 from weipulse.store import Partition, Snapshot, Table
-from weipulse.store.snapshot import read_partitions
+from weipulse.store.snapshot import files_mark, read_partitions, within
 from weipulse.store.weibo_tables import EVENTS, MEMBERS
 from weipulse.topics.jumps import BASELINE_DAYS, find_jumps
 from weipulse.topics.stored import current_model
@@ -56,7 +55,7 @@ def top_posts(
     snapshot: Snapshot, window: Window, *, group: str | None = None, top: int = 3
 ) -> pl.DataFrame:
     """Each topic's posts with the most likes, reposts and comments; at most five from a day."""
-    rows = _of_group(snapshot, TOP_POSTS, window, group).filter(_within(window))
+    rows = _of_group(snapshot, TOP_POSTS, window, group).filter(within("time", window))
     return _first_of_each_topic(rows.sort("topic", -pl.col("engagement"), "id"), top)
 
 
@@ -96,15 +95,21 @@ def describe(about: dict[str, Any]) -> str:
     )
 
 
-def freshness(snapshot: Snapshot, window: Window) -> dict[str, Any]:
+def freshness(snapshot: Snapshot, window: Window, group: str | None = None) -> dict[str, Any]:
     """Which of the window's days the shares lack, or show as they no longer are."""
     events = {part.day: part for part in snapshot.partitions(EVENTS, window) if part.files}
     done = {part.day: part for part in snapshot.partitions(POST_TOPICS, window)}
     current = current_model(snapshot)
+    members = members_marks(snapshot).get(group or "")
     days = {
         "missing": sorted(events.keys() - done.keys()),
         "stale": [
             d for d, part in done.items() if part.note["events"] != events_mark(events.get(d))
+        ],
+        "other_members": [
+            day
+            for day, part in done.items()
+            if part.files and members and part.note["members"].get(group) != members
         ],
         "older_model": [
             day
@@ -115,6 +120,7 @@ def freshness(snapshot: Snapshot, window: Window) -> dict[str, Any]:
     troubles = {
         "missing": "Posts have not been classified on",
         "stale": "Posts have changed since they were classified on",
+        "other_members": "Words and top posts are not those of the group's present members on",
         "older_model": "An earlier model than the one in use made the topics of",
     }
     return days | {
@@ -129,10 +135,12 @@ def freshness(snapshot: Snapshot, window: Window) -> dict[str, Any]:
     }
 
 
-def events_mark(events: Partition | None) -> int:
-    """Changes whenever a day's events do, since a stored file's name is never used twice."""
-    names = (path.rpartition("/")[2] for path in (events.files if events else ()))
-    return zlib.crc32(" ".join(names).encode())
+def events_mark(events: Partition | None) -> str:
+    return files_mark(events.files if events else ())
+
+
+def members_marks(snapshot: Snapshot) -> dict[str, str]:
+    return {part.keys["group"]: files_mark(part.files) for part in snapshot.partitions(MEMBERS)}
 
 
 def distinctiveness() -> pl.Expr:
@@ -141,10 +149,6 @@ def distinctiveness() -> pl.Expr:
 
 def _listed(days: list[date]) -> str:
     return str(days[0]) if len(days) == 1 else f"{len(days):,} days from {days[0]} to {days[-1]}"
-
-
-def _within(window: Window) -> pl.Expr:
-    return pl.col("time").dt.epoch("us").is_between(*window.microseconds, closed="left")
 
 
 def _of_group(snapshot: Snapshot, table: Table, window: Window, group: str | None) -> pl.DataFrame:
@@ -166,7 +170,9 @@ def _daily_posts(snapshot: Snapshot, window: Window, group: str | None) -> pl.Da
     parts = snapshot.partitions(POST_TOPICS, window)
     cut = [part for part in parts if part.day in cut_days]
     rows = read_partitions(POST_TOPICS, cut, ["day", "uid", "topic", "time"])
-    rows = rows.filter(_within(window)).select("day", "uid", "topic", posts=pl.lit(1, pl.Int64))
+    rows = rows.filter(within("time", window)).select(
+        "day", "uid", "topic", posts=pl.lit(1, pl.Int64)
+    )
     if group is None:
         whole = (part for part in parts if part.day not in cut_days)
         noted = [(part.day, *counted) for part in whole for counted in part.note["posts"].items()]

@@ -1,9 +1,7 @@
 """Read what is new in a site's logs into the store, in one publication."""
 
 from collections import Counter
-from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from weipulse.engine import JobResult
 from weipulse.errors import InputError, PermanentError, WeipulseError
@@ -19,6 +17,7 @@ from weipulse.weblogs.planning import Planner, Reading
 from weipulse.weblogs.sites import reading_rules
 from weipulse.weblogs.sources import HEAD_BYTES, Sources, read_text_at
 from weipulse.weblogs.tables import SOURCES
+from weipulse.window import today_in
 from weipulse.workspace import Workspace
 
 _DAILY_TABLES = (
@@ -97,7 +96,7 @@ class Import:
                 if self._afresh:
                     self._drop_stored_days(publication)
                 note = self._note | {"imports": self._note["imports"] + 1}
-                today = datetime.now(ZoneInfo(self._rules.zone)).date()
+                today = today_in(self._rules.zone)
                 arrivals.publish(publication, note["imports"], self._rules.meaning, today)
                 publication.replace(SOURCES, {"site": self._site}, self._sources.to_frame(), note)
         return arrivals.verdicts, arrivals.unparsed_verdicts

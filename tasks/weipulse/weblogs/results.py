@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from weipulse.store import Snapshot, Table
+from weipulse.store.snapshot import within
 from weipulse.store.weblog_tables import STEPS, TRANSACTIONS
 from weipulse.weblogs.rules import SessionRules
 from weipulse.weblogs.tables import BOT_HITS, DROPS, HITS, PAGE_VIEWS, SESSIONS, SOURCES, UNPARSED
@@ -19,17 +20,13 @@ def sites(snapshot: Snapshot) -> list[str]:
     return [partition.keys["site"] for partition in snapshot.partitions(SOURCES)]
 
 
-def cuts_a_day(window: Window) -> bool:
-    return window != Window.between(window.first_day, window.last_day, window.zone)
-
-
 def summary(snapshot: Snapshot, site: str, window: Window) -> dict[str, Any]:
     """Lines are counted by their own time, and sessions by their start.
 
     An unparsed line has no time, and counts on the last day that its file had reached.
     """
     notes = [partition.note for partition in snapshot.partitions(SESSIONS, window, site=site)]
-    if not cuts_a_day(window):
+    if not window.cuts_a_day:
         dropped = sum((Counter(note["dropped"]) for note in notes), Counter())
         kept = sum(note["kept"] for note in notes)
     else:
@@ -50,26 +47,20 @@ def summary(snapshot: Snapshot, site: str, window: Window) -> dict[str, Any]:
 def _funnel_between_times(snapshot: Snapshot, site: str, window: Window) -> tuple[int, Counter]:
     def count(table: Table, column: str) -> Counter[str]:
         rows = snapshot.read(table, window, ["time", column], site=site)
-        return Counter(
-            dict(rows.filter(_within("time", window))[column].value_counts().iter_rows())
-        )
+        return Counter(dict(rows.filter(within("time", window))[column].value_counts().iter_rows()))
 
     verdicts, bots = count(HITS, "verdict") + count(DROPS, "verdict"), count(BOT_HITS, "reason")
     del verdicts["copy"], bots["robots_txt"]
     return verdicts.pop("page", 0) - bots.total(), verdicts + bots
 
 
-def _within(column: str, window: Window) -> pl.Expr:
-    return pl.col(column).dt.epoch("us").is_between(*window.microseconds, closed="left")
-
-
 def _sessions(
     snapshot: Snapshot, site: str, window: Window, columns: list[str] | None = None
 ) -> pl.DataFrame:
     """Those that begin in the window."""
-    if not cuts_a_day(window):
+    if not window.cuts_a_day:
         return snapshot.read(SESSIONS, window, columns, site=site)
-    found = snapshot.read(SESSIONS, window, site=site).filter(_within("start", window))
+    found = snapshot.read(SESSIONS, window, site=site).filter(within("start", window))
     return found.select(columns or pl.all())
 
 

@@ -104,15 +104,28 @@ def _erase_events(
     quotes_them = pl.col("target_uid").is_in(uids) | (
         pl.col("target_id").is_in(ids.implode()) & pl.col("target_text").is_not_null()
     )
+    names = snapshot.read(USERS).filter(is_theirs)["name"].drop_nulls()
+    starts = [f"{name}{colon}" for name in names for colon in ":："]
+    in_a_chain = (
+        pl.col("text").str.contains_any([f"//@{start}" for start in starts]).fill_null(False)
+    )
     quotations = 0
     for partition, own in zip(partitions, own_ids, strict=True):
         rows = read_partitions(EVENTS, [partition]).filter(~is_theirs)
-        quoting = len(rows.filter(quotes_them))
+        quoting = len(rows.filter(quotes_them | in_a_chain))
         if quoting or len(own):
             quotations += quoting
-            rows = _without_quotations(rows, quotes_them)
+            rows = _without_quotations(rows, quotes_them).with_columns(_without_links_by(starts))
             write_days(publication, rows, zone, {partition.day}, {})
     return {"events": len(ids), "quotations": quotations}
+
+
+def _without_links_by(starts: list[str]) -> pl.Expr:
+    """The text, less each link of its `//@name:words` chain that starts in one of these ways."""
+    link = pl.element()
+    theirs = pl.any_horizontal(pl.lit(False), *(link.str.starts_with(start) for start in starts))
+    kept = link.filter((pl.int_range(pl.len()) == 0) | ~theirs)
+    return pl.col("text").str.split("//@").list.eval(kept).list.join("//@")
 
 
 def _conform(rows: Rows, schema: Mapping[str, Any], **defaults: Any) -> pl.DataFrame:

@@ -3,9 +3,8 @@
 from typing import Any
 
 from weipulse.errors import PermanentError
-from weipulse.orchestration.days import today_in
 from weipulse.orchestration.run import Run
-from weipulse.window import Window
+from weipulse.window import Window, today_in
 
 
 def write_report(run: Run, window: Window, **about: Any) -> dict[str, Any]:

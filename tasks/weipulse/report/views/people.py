@@ -2,11 +2,11 @@
 
 from weipulse.activity.ranking import Ranking
 from weipulse.activity.results import ranking
-from weipulse.report.content import Listing, View, counted
+from weipulse.report.content import Listing, View
 from weipulse.report.selection import Selection
 from weipulse.report.views.days import missing_days, nothing_stored
 from weipulse.store.weibo_tables import EVENTS
-from weipulse.weibo.crawl.results import gap_notes
+from weipulse.weibo.crawl.results import counted, gap_notes
 
 EVENT_NOUNS = "posts, reposts or comments"
 HOW_TO_COLLECT = (

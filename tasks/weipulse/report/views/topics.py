@@ -21,7 +21,7 @@ _MOST_DAYS_DRAWN = 92
 
 def build(selection: Selection) -> View:
     snapshot, window, group = selection.snapshot, selection.window, selection.group
-    fresh, model = results.freshness(snapshot, window), results.model(snapshot)
+    fresh, model = results.freshness(snapshot, window, group), results.model(snapshot)
     shares = results.shares(snapshot, window, group=group)
     view = View(warnings=list(fresh["notes"]))
     if fresh["published"]:

@@ -5,7 +5,6 @@ import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from filelock import FileLock, Timeout
 
@@ -22,7 +21,7 @@ from weipulse.weibo.crawl.state import State
 from weipulse.weibo.sources import SOURCES, Source
 from weipulse.weibo.sources.failures import CaptchaError, LoggedOutError, StopError
 from weipulse.weibo.sources.secret import read_secret
-from weipulse.window import Window
+from weipulse.window import Window, today_in
 from weipulse.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -113,7 +112,7 @@ def _source_named(name: str, group: Group) -> type[Source]:
 
 
 def _days_of(window: Window, zone: str) -> Days:
-    today = datetime.now(ZoneInfo(zone)).date()
+    today = today_in(zone)
     if window.first_day is None:
         raise InputError("A crawl needs a first day. Give one with --since.")
     if window.first_day > today:

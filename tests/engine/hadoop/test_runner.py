@@ -1,4 +1,5 @@
 import logging
+import os
 import shutil
 import subprocess
 import sys
@@ -117,6 +118,30 @@ def test_a_preinstalled_environment_stands_in_for_the_packages(on_yarn):
     [found] = result.parts("found")[0].to_pylist()
     assert pa.__file__ in found["modules"]
     assert weipulse.__file__ not in found["modules"]
+
+
+RUN_INTO_FOLDER = """
+import sys
+from tests.engine.hadoop.jobs import CountWords
+from tests.engine.hadoop.support import ONE_WORD
+from weipulse.workspace import Workspace
+
+folder = sys.argv[1]
+properties = {"yarn.app.mapreduce.am.staging-dir": f"{folder}/staging"}
+hadoop = {"folder": folder, "environment": sys.prefix, "properties": properties}
+Workspace.open(engine="hadoop", hadoop=hadoop).runner.run(CountWords(), ONE_WORD, f"{folder}/out")
+"""
+
+
+def test_tasks_act_as_the_submitter_and_not_as_the_nodemanager(on_yarn, hadoop_cluster):
+    folder = f"{hadoop_cluster.hdfs_url}/{uuid.uuid4().hex}"
+    files = file_system(folder)
+    files.make_folder(folder, 0o777)
+    environment = os.environ | {"HADOOP_USER_NAME": "analyst"}
+    command = [sys.executable, "-c", RUN_INTO_FOLDER, folder]
+    subprocess.run(command, cwd=CHECKOUT, env=environment, check=True)
+    [written] = files_under(f"{folder}/out")
+    assert files._connection.get_path_info(written)["owner"] == "analyst"
 
 
 def test_kernels_arrive_compiled(on_yarn, hadoop_cluster):

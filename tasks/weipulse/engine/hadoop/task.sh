@@ -5,6 +5,9 @@
 # here lets any failure be reported, even that of a Python that is missing or has crashed.
 exec 3<>"/dev/tcp/127.0.0.1/$(printenv mapreduce.pipes.command.port)"
 
+# Without Kerberos, a new JVM would log in as the NodeManager's user. YARN names the job's in USER.
+export HADOOP_USER_NAME=$USER
+
 run_task() {
     # numba uses a cache only in a folder that it can write to.
     mkdir code && tar -xf code.tar -C code || return

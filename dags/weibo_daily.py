@@ -51,13 +51,14 @@ with wiring.weipulse_dag("weibo_daily", __doc__, wiring.every_day(), FORM):
     [rankings, uploaded] >> classified
 
     @task_group(prefix_group_id=False)
-    def each_group(group: XComArg) -> XComArg:
+    def each_group(group: XComArg) -> list[XComArg]:
         counted = job(weibo.count_and_heap, scope=group)
         merged = job(weibo.merge_heaps, counted, scope=group)
         reported = step(weibo.report, scope=group)
         uploaded >> counted
         [merged, classified] >> reported
-        return reported
+        # If `classify` fails, the report is given up at once, but the run must await the ranking.
+        return [merged, reported]
 
-    last_tasks = [each_group.expand(group=rankings), step(weibo.notify_jumps, classified)]
+    last_tasks = [*each_group.expand(group=rankings), step(weibo.notify_jumps, classified)]
     last_tasks >> wiring.apply_retention() >> wiring.check_run()

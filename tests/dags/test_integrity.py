@@ -27,7 +27,7 @@ UPSTREAM = {
         "classify": ["choose_rankings", "upload"],
         "notify_jumps": ["classify"],
         "report": ["choose_rankings", "classify", "merge_heaps"],
-        "apply_retention": ["notify_jumps", "report"],
+        "apply_retention": ["merge_heaps", "notify_jumps", "report"],
         "check_run": ["apply_retention"],
     },
     "topics_train": {

@@ -59,7 +59,11 @@ def backfill(airflow, dag_id, first_day, last_day):
     since, until = (day + timedelta(days=1) for day in (first_day, last_day))
     span = {"from_date": f"{since}T00:00:00+08:00", "to_date": f"{until}T23:59:59+08:00"}
     airflow.api("backfills", "POST", dag_id=dag_id, **span)
-    return airflow.runs(dag_id, "backfill")
+    runs = airflow.runs(dag_id, "backfill")
+    # On SQLite, Airflow refuses another backfill while this one is busy.
+    for run in runs:
+        run.expect_success()
+    return runs
 
 
 def assert_weibo_equals_the_command_line(store, cli, file, days):
@@ -123,6 +127,8 @@ def test_the_scheduled_runs_equal_the_command_line(airflow, store, tick, cli):
     for dag_id in ("weibo_daily", "weblog_daily"):
         [run] = airflow.runs(dag_id, "scheduled")
         run.expect_success()
+        tasks = airflow.api(f"{run.path}/taskInstances")["task_instances"]
+        assert max(task["try_number"] for task in tasks) == 1
     day = tick.date() - timedelta(days=1)
     assert_weibo_equals_the_command_line(store, cli, airflow.home / "inbox/yesterday.csv", [day])
     logs = [airflow.home / "logs" / f"access-{day}.log"]
@@ -139,8 +145,6 @@ def test_backfills_whose_runs_overlap_equal_the_command_line(airflow, store, cli
         *backfill(airflow, "weblog_daily", days[0], days[2]),
     ]
     assert len(runs) == 7 + 3
-    for run in runs:
-        run.expect_success()
     assert_weibo_equals_the_command_line(store, cli, posts, days)
     assert_rules_equal_the_command_line(store, cli, logs, days[:3])
 
@@ -202,7 +206,7 @@ def test_an_analyst_triggers_each_dag_from_its_form_and_reads_the_results(airflo
     with visitor_of(airflow) as visitor:
         visitor.log_in()
         training = visitor.trigger(
-            "topics_train", {"method": "classic"}, corpus="labelled.csv", k=3
+            "topics_train", {"method": "learned"}, corpus="labelled.csv", k=3
         )
         visits = visitor.trigger("weblog_daily", day=day, window=2, support=0.02, confidence=0.6)
         training.expect_success()
@@ -221,7 +225,7 @@ def test_an_analyst_triggers_each_dag_from_its_form_and_reads_the_results(airflo
         visitor.open_view("topics")
         assert visitor.figure("texts") == str(len(posts))
         trained = training.xcom("promote")
-        assert (trained["method"], trained["k"], trained["promoted"]) == ("classic", 3, True)
+        assert (trained["method"], trained["k"], trained["promoted"]) == ("learned", 3, True)
         assert f"{trained['accuracy']:.1%}" in visitor.results.locator("main").inner_text()
 
         visitor.open_results_of(visits)

@@ -24,7 +24,7 @@ def up(
     ] = "127.0.0.1",
     home: options.Home = None,
 ) -> None:
-    """Start Airflow with the DAGs and the results page, until Ctrl-C."""
+    """Run Airflow and the results page, until Ctrl-C."""
     from weipulse.orchestration.airflow_home import ADMIN
     from weipulse.orchestration.launcher import Launcher
     from weipulse.orchestration.processes import interrupted_once
@@ -105,7 +105,7 @@ def install_dags(
     ] = False,
     home: options.Home = None,
 ) -> None:
-    """Copy the DAGs and the plugin into an Airflow that you already run."""
+    """Copy the DAGs and the plugin into your own Airflow."""
     from weipulse.orchestration.airflow_home import dag_variables
     from weipulse.orchestration.install import install
     from weipulse.settings import load_settings

@@ -13,7 +13,8 @@ def _optional(
 
 
 def _choice(title: str, description: str, *choices: str) -> Param:
-    return _optional("string", title, description, enum=[None, *choices])
+    shown = {"null": "(empty)"} | {choice: choice for choice in choices}
+    return _optional("string", title, description, enum=[None, *choices], values_display=shown)
 
 
 _FIELDS = {

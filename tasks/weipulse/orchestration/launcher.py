@@ -7,7 +7,7 @@ before it is, and leaves its children running after SIGTERM.
 import os
 import socket
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -29,7 +29,6 @@ from weipulse.orchestration.processes import (
 from weipulse.settings import Settings
 
 _SERVER = "api-server"
-_COMPONENTS = {_SERVER: (), "scheduler": ("--skip-serve-logs",), "dag-processor": ()}
 _START_SECONDS = 600
 # Long enough for a task to kill its YARN application.
 _STOP_SECONDS = 20
@@ -53,6 +52,7 @@ class Launcher:
     @contextmanager
     def running(self) -> Iterator[None]:
         """Enter once the DAGs can be triggered. Leaving stops everything, however it comes."""
+        _check_proxy_variables()
         self.home.prepare()
         with self._only_launcher():
             # A launcher that was killed outright has left its components running.
@@ -64,9 +64,7 @@ class Launcher:
                 if self._processes["db"].wait():
                     raise self._ended("db")
                 del self._processes["db"]
-                for name, options in _COMPONENTS.items():
-                    self._start(name, *options)
-                self._wait_until_ready()
+                self._start_components()
                 yield
             finally:
                 # Tasks report how they ended to the server, so it goes last.
@@ -135,31 +133,55 @@ class Launcher:
             if process.poll() is not None:
                 raise self._ended(name)
 
-    def _wait_until_ready(self) -> None:
+    def _start_components(self) -> None:
         started = time.time()
+        self._start(_SERVER)
+        self._start("dag-processor")
         with httpx.Client(base_url=self.url, trust_env=False, timeout=30) as client:
-            while time.time() - started < _START_SECONDS:
-                self._check_alive()
-                # The server is not listening yet, or its database is busy.
-                with suppress(httpx.HTTPError):
-                    if self._is_ready(client, started):
-                        return
-                time.sleep(0.5)
+            # A task that is already due would spend its retries on a server that is not there yet.
+            self._wait_until(lambda: self._log_in(client))
+            self._start("scheduler", "--skip-serve-logs")
+            self._wait_until(lambda: _is_ready(client, started))
+
+    def _wait_until(self, condition: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + _START_SECONDS
+        while time.monotonic() < deadline:
+            self._check_alive()
+            # The server is not listening yet, or its database is busy.
+            with suppress(httpx.HTTPError):
+                if condition():
+                    return
+            time.sleep(0.5)
         raise WeipulseError(f"Airflow was not ready in {_START_SECONDS} s. See {self.home.logs}.")
 
-    def _is_ready(self, client: httpx.Client, started: float) -> bool:
-        """What the database holds from an earlier start does not count."""
-        if "Authorization" not in client.headers:
-            login = {"username": ADMIN, "password": self.home.password()}
-            token = _answer(client.post("/auth/token", json=login))["access_token"]
-            client.headers["Authorization"] = f"Bearer {token}"
-        health = _answer(client.get("/api/v2/monitor/health"))
-        dags = {dag["dag_id"]: dag for dag in _answer(client.get("/api/v2/dags"))["dags"]}
-        signs_of_life = [
-            health["scheduler"]["latest_scheduler_heartbeat"],
-            *(dags.get(dag_id, {}).get("last_parsed_time") for dag_id in DAG_IDS),
-        ]
-        return all(at and datetime.fromisoformat(at).timestamp() > started for at in signs_of_life)
+    def _log_in(self, client: httpx.Client) -> bool:
+        login = {"username": ADMIN, "password": self.home.password()}
+        token = _answer(client.post("/auth/token", json=login))["access_token"]
+        client.headers["Authorization"] = f"Bearer {token}"
+        return True
+
+
+def _is_ready(client: httpx.Client, started: float) -> bool:
+    """What the database holds from an earlier start does not count."""
+    health = _answer(client.get("/api/v2/monitor/health"))
+    dags = {dag["dag_id"]: dag for dag in _answer(client.get("/api/v2/dags"))["dags"]}
+    signs_of_life = [
+        health["scheduler"]["latest_scheduler_heartbeat"],
+        *(dags.get(dag_id, {}).get("last_parsed_time") for dag_id in DAG_IDS),
+    ]
+    return all(at and datetime.fromisoformat(at).timestamp() > started for at in signs_of_life)
+
+
+def _check_proxy_variables() -> None:
+    """Every task makes such a client, so a variable that httpx cannot read would fail them all."""
+    try:
+        httpx.Client().close()
+    except (ImportError, ValueError, httpx.InvalidURL) as error:
+        # The error's own text can quote a proxy's password.
+        raise InputError(
+            f"Airflow cannot use the proxy variables ({type(error).__name__}). Unset or mend "
+            "all_proxy, http_proxy, https_proxy and no_proxy; write ::1 without brackets."
+        ) from None
 
 
 def _answer(response: httpx.Response) -> Any:

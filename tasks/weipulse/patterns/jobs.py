@@ -31,7 +31,7 @@ from weipulse.patterns.rows import (
     shard,
     sort_items,
 )
-from weipulse.patterns.search import ALL, UNREACHABLE
+from weipulse.patterns.search import ALL
 
 FAMILIES = pa.schema(
     {
@@ -144,17 +144,15 @@ class MineGroups(Job):
         owned = self.group_of_items(task.partitions) == partition
         by_item = self._index(_joined(batches), owned)
         miner = GroupMiner(by_item, codes, np.array(self.counts, np.int64), owned)
-        for _ in miner.run(self.kind, self.min_count, self.max_length, self.budget):
-            if self.gives_up and miner.min_count > self.min_count:
-                yield "raised", _raised(UNREACHABLE)
-                return
+        for _ in miner.run(self.kind, self.min_count, self.max_length, self.budget, self.gives_up):
             # The runner can only stop a reducer when it yields.
             yield "families", _NO_ROWS
         starts, codes, *columns = miner.families
         arrays = [as_lists(starts, as_column(codes)), *map(as_column, columns)]
         yield "families", pa.Table.from_arrays(arrays, schema=FAMILIES)
         if miner.min_count > self.min_count:
-            yield "raised", _raised(miner.min_count)
+            raised = as_column(np.array([miner.min_count]))
+            yield "raised", pa.Table.from_arrays([raised], schema=RAISED)
 
     def _index(self, rows: Rows, owned: Array) -> Index:
         return index_rows(rows, owned, self.kind != ALL, room(len(rows.items) + 1, OCCURRENCE))
@@ -164,10 +162,6 @@ def ranked(batch: Batch, frequent: pa.Array) -> Rows:
     """A row for each basket, of its frequent items' ranks."""
     ranks = places_in(frequent, batch.names, int(DROPPED))
     return renumbered(batch.starts, batch.codes, ranks, room_for_rows(batch.size, len(batch.codes)))
-
-
-def _raised(min_count: int) -> pa.Table:
-    return pa.Table.from_arrays([as_column(np.array([min_count]))], schema=RAISED)
 
 
 def _as_batch(rows: Rows) -> pa.RecordBatch:

@@ -24,11 +24,13 @@ class GroupMiner:
         self._state = np.zeros(1, STATE)[0]
         self._found = _room_for(_FIRST_FAMILIES, _FIRST_CODES)
 
-    def run(self, kind: int, min_count: int, max_length: int, budget: int) -> Iterator[None]:
+    def run(
+        self, kind: int, min_count: int, max_length: int, budget: int, gives_up: bool
+    ) -> Iterator[None]:
         """Yields now and then while it works."""
         state, owners = self._state, self._owners
         state["kind"], state["min_count"] = kind, min_count
-        state["max_length"], state["budget"] = max_length, budget
+        state["max_length"], state["budget"], state["gives_up"] = max_length, budget, gives_up
         path = np.empty(len(self._root.codes) + 1, np.int64)
         histogram = np.zeros(self._root.counts[owners[0]] + 1, np.int64)
         kept_items = np.empty((3, len(self._root.codes)), np.int64)

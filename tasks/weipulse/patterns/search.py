@@ -27,7 +27,7 @@ STATE = np.dtype(
     [
         (name, np.int64)
         for name in (
-            *("kind", "min_count", "max_length", "budget"),
+            *("kind", "min_count", "max_length", "budget", "gives_up"),
             *("owner", "length", "steps"),
             *("itemsets", "families", "is_full"),
         )
@@ -148,7 +148,7 @@ def _record(search: Search, required: int, count: int) -> None:
     size = family_size(length - required, state.max_length - required, state.budget + 1)
     search.histogram[count] += size
     state.itemsets += size
-    if state.itemsets > state.budget and state.kind == MAXIMAL:
+    if state.itemsets > state.budget and (state.gives_up or state.kind == MAXIMAL):
         state.min_count = UNREACHABLE
         return
     while state.itemsets > state.budget:

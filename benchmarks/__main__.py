@@ -13,7 +13,17 @@ from importlib import import_module
 
 from benchmarks.harness import CHECKOUT, Figure, Race
 
-SUBJECTS = ("activity", "topics", "weblogs", "patterns", "crawl", "imports", "interfaces", "hadoop", "scaling")
+SUBJECTS = (
+    "activity",
+    "topics",
+    "weblogs",
+    "patterns",
+    "crawl",
+    "imports",
+    "interfaces",
+    "hadoop",
+    "scaling",
+)
 PAGE = CHECKOUT / "docs" / "benchmarks.md"
 
 

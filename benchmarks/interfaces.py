@@ -1,8 +1,8 @@
 """Each feature through each interface on the local engine, on generated input of three sizes. The
 usual input is 50,000 posts and 300,000 log lines over three days; the tiny one is a hundredth of
-that. Python is timed in a warm process, and commands and DAGs as whole processes, once each; a DAG's
-time includes starting Airflow. The page is timed in its server, after one warm-up, on a home with a
-year of results (1,000 posts and 3,000 log lines a day). The same jobs on Hadoop are under
+that. Python is timed in a warm process, and commands and DAGs as whole processes, once each. A
+DAG's time includes starting Airflow. The page is timed in its server, after one warm-up, on a home
+with a year of results (1,000 posts and 3,000 log lines a day). The same jobs on Hadoop are under
 [scaling](#scaling).
 """
 
@@ -30,8 +30,9 @@ from weipulse.store.weibo_tables import EVENTS
 
 LAST_DAY = date(2024, 12, 31)
 PARSE_A_DAG = (
-    "import airflow.sdk, runpy, sys, time; from airflow.sdk import DAG, BaseOperator, task_group;"
-    "started = time.perf_counter(); runpy.run_path(sys.argv[1]); print(time.perf_counter() - started)"
+    "import runpy, sys, time; from airflow.sdk import DAG, BaseOperator, task_group;"
+    "started = time.perf_counter(); runpy.run_path(sys.argv[1]);"
+    "print(time.perf_counter() - started)"
 )
 
 

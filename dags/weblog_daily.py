@@ -22,6 +22,8 @@ The log of `check_run` lists every cause. Once it is mended, clear the failed ta
 | any job | The cluster cannot be reached | Run `weipulse doctor`. |
 """
 
+from typing import Any
+
 from airflow.sdk import XComArg, task_group
 
 from weipulse.orchestration import wiring
@@ -34,7 +36,7 @@ FORM = form("day", "window", "site", "support", "confidence", "engine")
 with wiring.weipulse_dag("weblog_daily", __doc__, wiring.every_day(), FORM):
 
     @task_group(prefix_group_id=False)
-    def each_site(site: XComArg) -> list[XComArg]:
+    def each_site(site: XComArg) -> Any:
         collected = step(weblogs.collect_logs, scope=site, execution_timeout=LONG_TIMEOUT)
         uploaded = step(weblogs.upload, collected, scope=site, execution_timeout=LONG_TIMEOUT)
         preprocessed = job(weblogs.preprocess, collected, scope=site)

@@ -24,6 +24,7 @@ used, the report says that it is incomplete, and the run ends as failed.
 """
 
 from datetime import timedelta
+from typing import Any
 
 from airflow.sdk import TriggerRule, XComArg, task_group
 
@@ -51,7 +52,7 @@ with wiring.weipulse_dag("weibo_daily", __doc__, wiring.every_day(), FORM):
     [rankings, uploaded] >> classified
 
     @task_group(prefix_group_id=False)
-    def each_group(group: XComArg) -> list[XComArg]:
+    def each_group(group: XComArg) -> Any:
         counted = job(weibo.count_and_heap, scope=group)
         merged = job(weibo.merge_heaps, counted, scope=group)
         reported = step(weibo.report, scope=group)
@@ -60,5 +61,6 @@ with wiring.weipulse_dag("weibo_daily", __doc__, wiring.every_day(), FORM):
         # If `classify` fails, the report is given up at once, but the run must await the ranking.
         return [merged, reported]
 
-    last_tasks = [*each_group.expand(group=rankings), step(weibo.notify_jumps, classified)]
+    endings: Any = each_group.expand(group=rankings)
+    last_tasks = [*endings, step(weibo.notify_jumps, classified)]
     last_tasks >> wiring.apply_retention() >> wiring.check_run()

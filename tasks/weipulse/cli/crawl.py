@@ -46,7 +46,9 @@ def crawl(
     as_json: Json = False,
     out: Out = None,
 ) -> None:
-    """Collect a group's posts, reposts and comments; yesterday's, of every group, by default.
+    """Collect posts, reposts and comments from Weibo.
+
+    By default they are yesterday's, of every group.
 
     Your cookie is read from WEIPULSE_COOKIE. --out lists what could not be seen in full.
     """
@@ -107,7 +109,7 @@ def network(
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """Export who follows whom, or who responds to whom, for Gephi or networkx."""
+    """Export follows or responses for Gephi or networkx."""
     import polars as pl
 
     from weipulse.weibo import networks

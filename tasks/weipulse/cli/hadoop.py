@@ -26,7 +26,7 @@ class Role(StrEnum):
 
 @app.command()
 def doctor(engine: Engine = None, home: Home = None, as_json: Json = False) -> None:
-    """Check the settings, the store and the engine, and say how to mend what fails."""
+    """Check the set-up, and say how to mend what fails."""
     from weipulse.doctor import examine
 
     findings = []
@@ -49,7 +49,7 @@ def install_pydoop(
     home: Home = None,
     as_json: Json = False,
 ) -> None:
-    """Build pydoop against your own Hadoop (HADOOP_HOME), and install it beside weipulse."""
+    """Install pydoop for your own Hadoop (HADOOP_HOME)."""
     from weipulse.engine.hadoop import pydoop_build
     from weipulse.engine.hadoop.installation import find_installation
     from weipulse.settings import load_settings

@@ -57,7 +57,7 @@ def mine(
     as_json: Json = False,
     out: Out = None,
 ) -> None:
-    """Find frequent itemsets in stored sessions, or in any file of baskets."""
+    """Find frequent itemsets in sessions, or any baskets."""
     if closed and maximal:
         raise InputError("Choose --closed or --maximal, not both.")
     if file and (site or since or until):
@@ -107,7 +107,7 @@ def rules(
     as_json: Json = False,
     out: Out = None,
 ) -> None:
-    """List which pages go with which, strongest first, without redundant rules."""
+    """List which pages go with which, strongest first."""
     chosen = {"support": support, "confidence": confidence, "max_length": max_length}
     workspace = open_workspace(home=home, engine=engine, patterns=chosen)
     found, facts, notes = _current(workspace, site, since, until)
@@ -131,7 +131,10 @@ def recommend(
     as_json: Json = False,
     out: Out = None,
 ) -> None:
-    """Recommend pages to a visitor, or export the table for a web server."""
+    """Recommend pages to a visitor.
+
+    With no page, give the whole table, for a web server to use.
+    """
     workspace = open_workspace(home=home, engine=engine, patterns={"support": support})
     found, facts, notes = _current(workspace, site, since, until)
     table = found.recommend(pages, top) if pages else found.recommendation_table
@@ -155,7 +158,7 @@ def links(
     as_json: Json = False,
     out: Out = None,
 ) -> None:
-    """Suggest links between pages that go together but have none."""
+    """Suggest links between pages that go together."""
     workspace = open_workspace(home=home, engine=engine, patterns={"support": support})
     found, facts, notes = _current(workspace, site, since, until)
     tables = {} if sections else {"links": found.links()}

@@ -32,7 +32,7 @@ def demo(
 
 @app.command()
 def init(home: Home = None) -> None:
-    """Make a home with a settings file that explains every setting."""
+    """Make a home, with a commented settings file."""
     from weipulse.settings import SETTINGS_FILE, load_settings
     from weipulse.settings.reference import as_settings_file
 
@@ -46,7 +46,7 @@ def init(home: Home = None) -> None:
     print(
         f"Wrote {path}. Next:\n"
         f"  Weibo exports   put them in {folder / 'inbox'}, or: weipulse import weibo PATH\n"
-        "  Weibo crawl     set seeds under [groups.main] and WEIPULSE_COOKIE, then: weipulse crawl\n"
+        "  Weibo crawl     set [groups.main] seeds and WEIPULSE_COOKIE, then: weipulse crawl\n"
         "  Web logs        set logs under [sites.main], or: weipulse import logs PATH\n"
         "  Daily runs      weipulse up"
     )

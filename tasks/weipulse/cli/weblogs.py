@@ -45,7 +45,7 @@ def sessions(
     as_json: Json = False,
     out: Out = None,
 ) -> None:
-    """What became of a site's log lines, and where its visitors come in, go and leave.
+    """Count a site's log lines, sessions and page flows.
 
     Without --list, --out writes one row for each session.
     """

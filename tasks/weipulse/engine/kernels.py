@@ -6,24 +6,28 @@ from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
+from numba import extending
 from numba.core import event
-from numba.extending import intrinsic
+
+from weipulse.engine.kernel_cache import cached
 
 log = logging.getLogger(__name__)
 F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
-    """Free of the interpreter's lock, so threads run in parallel, and cached on disk.
-
-    The cache only notices changes to a kernel's own file, not to kernels that it calls elsewhere.
-    """
-    return cast(F, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
+    """Free of the interpreter's lock, so threads run in parallel, and cached on disk."""
+    return cast(F, cached(numba.njit(nogil=True, error_model="numpy")(function)))
 
 
 def inlined(function: F) -> F:
     """A small helper that only kernels call."""
     return cast(F, numba.njit(nogil=True, forceinline=True, error_model="numpy")(function))
+
+
+def intrinsic(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """A few LLVM instructions that kernels call, without the definition's first parameter."""
+    return extending.intrinsic(definition)
 
 
 class _CompileNotice(event.Listener):

@@ -89,7 +89,7 @@ def is_compressed(path: str) -> bool:
 
 
 @contextmanager
-def open_decompressed(path: str, start: int = 0) -> Iterator[io.BufferedReader]:
+def open_decompressed(path: str, start: int = 0) -> Iterator["io.BufferedReader[Any]"]:
     """The file's text from byte `start`. Compression is known by content, not by name."""
     with open_file(path) as file:
         decompressor = _decompressor(file)

@@ -40,7 +40,7 @@ def notify_failure(context: "Context") -> None:
     text = f"{cause}\n\nRun: {run.run_id}"
     # A run of `weipulse run` has no page to link to.
     if context["dag_run"].triggering_user_name != "dag_test":
-        text += f"\n{context['ti'].log_url}"  # type: ignore[attr-defined]
+        text += f"\n{context['ti'].log_url}"
     send_notice(run, "failure", f"weipulse: {run.dag_id} failed", text)
 
 

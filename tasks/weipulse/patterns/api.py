@@ -11,7 +11,7 @@ from weipulse.errors import InputError
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.inputs import as_item_lists
 from weipulse.patterns.mining import mine
-from weipulse.patterns.request import MAX_ITEMSETS, Kind, Request
+from weipulse.patterns.request import Kind, Request
 from weipulse.patterns.rules import MAX_RULES, find_rules
 from weipulse.patterns.thresholds import Share, parse_confidence, whole_number
 
@@ -28,7 +28,7 @@ def frequent_itemsets(
     min_count: int | None = None,
     kind: Kind = "all",
     max_length: int | None = None,
-    max_itemsets: int = MAX_ITEMSETS,
+    max_itemsets: int | None = None,
     groups: int | None = None,
     threads: int | None = None,
 ) -> pl.DataFrame:

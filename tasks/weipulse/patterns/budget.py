@@ -35,7 +35,7 @@ def too_many(
     )
     other_kinds = "closed or maximal sets, " if request.kind == "all" else ""
     return TooManyItemsetsError(
-        f"A count of {asked:,} passes the budget of {request.max_itemsets:,} itemsets, so nothing "
+        f"A count of {asked:,} passes the budget of {request.budget:,} itemsets, so nothing "
         f"was kept. {mend} The frequent items are most numerous in {culprits}. You can also ask "
         f"for {other_kinds}a maximum length or a larger max_itemsets.",
         fitting,

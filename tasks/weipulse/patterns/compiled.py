@@ -7,7 +7,9 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import types
-from numba.extending import intrinsic
+
+from weipulse.engine.kernel_cache import cached
+from weipulse.engine.kernels import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 BLOCK = 16
@@ -27,7 +29,7 @@ def lean(function: F) -> F:
 
 def lean_kernel(function: F) -> F:
     """The same, to be called from Python."""
-    return cast(F, numba.njit(cache=True, **_LEAN)(function))
+    return cast(F, cached(numba.njit(**_LEAN)(function)))
 
 
 def pasted(function: F) -> F:

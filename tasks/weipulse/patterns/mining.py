@@ -47,7 +47,7 @@ def mine_counted(
     if counts.transactions >= search.UNREACHABLE:
         raise InputError(f"At most {search.UNREACHABLE - 1:,} transactions can be mined at once.")
     lowest = request.lowest_count(counts.transactions)
-    budget = min(request.max_itemsets, CHOSEN_ITEMSETS if request.chooses_support else 1 << 62)
+    budget = min(request.budget, CHOSEN_ITEMSETS if request.chooses_support else 1 << 62)
 
     def count_that_fits_closed_sets() -> int:
         """There are never more maximal sets than closed ones."""

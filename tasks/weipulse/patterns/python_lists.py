@@ -10,6 +10,7 @@ import numba
 import numpy as np
 from numba.core import types
 
+from weipulse.engine.kernel_cache import cached
 from weipulse.patterns.arrays import Array, room
 
 
@@ -56,7 +57,8 @@ def _has_large_numbers(baskets: list[list[Any]]) -> bool:
     return any(isinstance(item, int) and item > _LARGEST_SHARED_NUMBER for item in sample)
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit
 def _measure(baskets: int, starts: Array) -> bool:
     for row in range(len(starts) - 1):
         basket = _list_item(baskets, row)
@@ -68,7 +70,8 @@ def _measure(baskets: int, starts: Array) -> bool:
     return True
 
 
-@numba.njit(cache=True)
+@cached
+@numba.njit
 def _encode(baskets: int, starts: Array, known: int, numbers: bool, codes: Array) -> bool:
     # Items that were seen lately skip the dictionary. They go by address, or else by value.
     recent = np.full((_REMEMBERED, 2), _FAILED, np.int64)

@@ -27,7 +27,7 @@ class Request:
     min_count: int | None = None
     kind: Kind = "all"
     max_length: int | None = None
-    max_itemsets: int = MAX_ITEMSETS
+    max_itemsets: int | None = None
     groups: int | None = None
 
     def __post_init__(self) -> None:
@@ -43,6 +43,11 @@ class Request:
                 object.__setattr__(self, name, min(whole_number(value, name), _LARGEST))
         if (self.groups or 1) > _MAX_GROUPS:
             raise InputError(f"There can be at most {_MAX_GROUPS} groups, not {self.groups}.")
+
+    @property
+    def budget(self) -> int:
+        """Closed and maximal sets take far longer each, so a hopeless search must stop sooner."""
+        return self.max_itemsets or (MAX_ITEMSETS if self.kind == "all" else MAX_ITEMSETS // 10)
 
     @property
     def chooses_support(self) -> bool:

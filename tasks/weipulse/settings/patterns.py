@@ -22,8 +22,11 @@ class PatternSettings(Section):
         description="When the support is chosen, rules leave out sessions with more distinct "
         "pages than this, as crawlers have.",
     )
-    max_itemsets: int = Field(
-        10_000_000, ge=1, description="Mining stops, and keeps nothing, past this many itemsets."
+    max_itemsets: int | None = Field(
+        None,
+        ge=1,
+        description="Mining stops, and keeps nothing, past this many itemsets. If unset, ten "
+        "million, or one million closed or maximal ones.",
     )
     max_rules: int = Field(
         10_000_000, ge=1, description="A run stops, and keeps nothing, past this many rules."

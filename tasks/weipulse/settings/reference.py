@@ -1,4 +1,4 @@
-"""Every setting with its default and meaning, as a settings file and as docs/settings.md's tables."""
+"""Every setting with its default and meaning, as a settings file and as Markdown tables."""
 
 import json
 import textwrap

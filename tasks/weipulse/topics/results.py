@@ -72,7 +72,7 @@ def jumps(snapshot: Snapshot, window: Window, *, group: str | None = None) -> pl
 def model(snapshot: Snapshot) -> dict[str, Any] | None:
     """`TopicModel.about` of the model in use, with a `description` for people."""
     current = current_model(snapshot)
-    return current and current.note | {"description": describe(current.note)}
+    return current.note | {"description": describe(current.note)} if current else None
 
 
 def describe(about: dict[str, Any]) -> str:

@@ -146,7 +146,7 @@ def _train(
     except BaseException:
         workspace.store.remove_scratch(scratch)
         raise
-    quality = about["quality"] or {}
+    quality: dict[str, Any] = about["quality"] or {}
     return {
         "scratch": scratch,
         **{name: about[name] for name in ("id", "kind", "method", "k", "labelled", "guessed")},

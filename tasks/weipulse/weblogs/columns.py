@@ -69,7 +69,7 @@ def as_times(microseconds: np.ndarray) -> pa.Array:
 
 def as_names(codes: np.ndarray, names: pa.Array) -> pa.DictionaryArray:
     """With only the names in use, since Parquet and the shuffle carry a dictionary whole."""
-    new_codes, used = _renumber(np.require(codes, np.int32, "CW"), len(names))
+    new_codes, used = _renumber(np.require(codes, np.int32, ["C", "W"]), len(names))
     return pa.DictionaryArray.from_arrays(
         as_arrow(new_codes), names.filter(as_arrow(used)), safe=False
     )

@@ -74,7 +74,9 @@ class CopyFinder:
                 evidence.lines += int(count.sum())
                 evidence.distinct += pair.height
                 evidence.instants += time.n_unique()
-                evidence.shared_inside += int(count.filter(pair.select(inside).to_series()).sum())
+                evidence.shared_inside += int(
+                    pl.Series(count).filter(pair.select(inside).to_series()).sum()
+                )
                 evidence.logged_inside += min(
                     lines.lazy().filter(inside, source=each).select(pl.len()).collect().item()
                     for each in (source, other)
@@ -126,7 +128,9 @@ class CopyFinder:
             yield source, shared.filter(is_mine).join(others.filter(pl.col("seen") > 0), on="line")
 
     def _fresh_among(self, shared: pl.DataFrame) -> list[int]:
-        return sorted(self._ranks.keys() & set(shared["source"].unique()), key=self._ranks.get)
+        return sorted(
+            self._ranks.keys() & set(shared["source"].unique()), key=self._ranks.__getitem__
+        )
 
     def _earlier(self, source: int) -> pl.Expr:
         return pl.col("source").is_in(self._fresh[: self._ranks[source]])

@@ -42,7 +42,9 @@ class Import:
             Snapshot(ws.store.root, Manifest(ws.store.zone)) if afresh else ws.store.snapshot()
         )
         stored = self._snapshot.partition(SOURCES, site=site)
-        self._note = stored.note if stored else {"key": self._key_name, "imports": 0}
+        self._note: dict[str, Any] = (
+            stored.note if stored else {"key": self._key_name, "imports": 0}
+        )
         if self._note["key"] != self._key_name:
             raise PermanentError(
                 f"The stored logs of {site} were hashed under another key than {self._key_path}. "

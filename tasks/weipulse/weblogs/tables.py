@@ -1,5 +1,7 @@
 """The tables of web logs, besides those that pattern mining reads."""
 
+from typing import Any
+
 import polars as pl
 
 from weipulse.store.table import Table
@@ -7,7 +9,7 @@ from weipulse.store.table import Table
 _DAILY = ("site", "day")
 _TIME = pl.Datetime("us", "UTC")
 # `line` is a keyed hash of the line's text, and `source` the log that it came from.
-_LINE = {"time": _TIME, "line": pl.Int64, "source": pl.Int32, "verdict": pl.String}
+_LINE: dict[str, Any] = {"time": _TIME, "line": pl.Int64, "source": pl.Int32, "verdict": pl.String}
 
 # Every log ever read, known by its content. It has no days, so it outlives retention.
 SOURCES = Table(

@@ -26,7 +26,7 @@ def build(selection: Selection) -> View:
         view.figures = {
             "posts, reposts and comments": found.events,
             "active users": found.active_users,
-            f"of it by the top {len(found.users)}": found.users["total"].sum() / found.events,
+            f"of it by the top {len(found.users)}": int(found.users["total"].sum()) / found.events,
         }
         view.blocks += [_most_active(found), _most_noticed(found)]
     else:

@@ -1,7 +1,7 @@
 """What the community talked about, and how far the classifier can be trusted."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, Literal
 
 import polars as pl
 
@@ -31,7 +31,7 @@ def build(selection: Selection) -> View:
         view.if_empty = _why_empty(selection, waiting=bool(fresh["missing"]))
     else:
         view.figures = {
-            "texts": shares["posts"].sum(),
+            "texts": int(shares["posts"].sum()),
             "leading topic": shares["topic"][0],
             UNCLASSIFIED: float(shares.filter(topic=UNCLASSIFIED)["share"].sum()),
             "measured accuracy": model["quality"]["accuracy"]
@@ -54,7 +54,9 @@ def _why_empty(selection: Selection, *, waiting: bool) -> str:
 
 def _over_time(selection: Selection, totals: pl.DataFrame) -> Panel:
     first = min(selection.first_day, selection.first_of(_FEWEST_DAYS_DRAWN))
-    by = "week" if (selection.last_day - first).days >= _MOST_DAYS_DRAWN else "day"
+    by: Literal["day", "week"] = (
+        "week" if (selection.last_day - first).days >= _MOST_DAYS_DRAWN else "day"
+    )
     window = selection.workspace.window(first, selection.last_day)
     shares = results.shares(selection.snapshot, window, group=selection.group, by=by)
     shares = shares.rename({by: "period"})

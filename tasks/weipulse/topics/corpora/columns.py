@@ -33,7 +33,7 @@ def read_labelled_table(path: Path) -> pl.DataFrame:
     label = _named(table, _LABEL_NAMES)
     if text is None and label is None:
         return _from_unnamed(table, path)
-    text = text or _longest(table.drop(label), path)
+    text = text or _longest(table.drop(label or []), path)
     label = label or _label_column(table.drop(text), path)
     if isinstance(table.schema[label], pl.List):
         table = table.with_columns(pl.col(label).list.first())

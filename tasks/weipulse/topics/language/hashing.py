@@ -48,7 +48,7 @@ def fetch(table: np.ndarray, hashed: np.uint64) -> None:
 
 @inlined
 def get(table: np.ndarray, hashed: np.uint64) -> int:
-    return np.int64(table[_slot(table, hashed)] & _VALUE_BITS) - 1
+    return int(np.int64(table[_slot(table, hashed)] & _VALUE_BITS)) - 1
 
 
 @inlined

@@ -63,7 +63,7 @@ def to_characters(texts: pl.Series) -> tuple[np.ndarray, np.ndarray]:
 @inlined
 def read_character(data: np.ndarray, at: int) -> tuple[int, int]:
     """The code point at a byte, and the byte after it."""
-    first = np.int64(data[at])
+    first = int(np.int64(data[at]))
     if first < 0x80:
         return first, at + 1
     second = data[at + 1] & 0x3F

@@ -4,7 +4,7 @@ A candidate is one integer: the bits of its distance (1 - cosine), then its exam
 sorting integers ranks neighbours, a tie goes to the earlier example, and shards merge exactly.
 """
 
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Index(Protocol):
 
 @inlined
 def candidate(distance: np.float32, example: int) -> int:
-    return np.int64(np.float32(distance).view(np.int32)) << 32 | example
+    return int(np.int64(np.float32(distance).view(np.int32)) << 32 | example)
 
 
 @inlined
@@ -63,7 +63,7 @@ def vote(
         sums[:] = 0
         for packed in candidates[row, :k]:
             if packed < NOBODY:
-                similarity = max(0.0, 1.0 - distance_of(packed))
+                similarity: Any = max(0.0, 1.0 - distance_of(packed))
                 for _ in range(squarings):
                     similarity *= similarity
                 sums[labels[packed & 0xFFFFFFFF]] += similarity

@@ -113,6 +113,7 @@ def _search(index: InvertedIndex, queries: np.ndarray, k: int) -> np.ndarray:
                     count += cosines[point] == 0
                     cosines[point] += value * index.values[at]
         for point in touched[:count]:
-            keep_if_nearer(nearest, candidate(max(0, 1 - cosines[point]), index.examples[point]))
+            distance = np.maximum(0, 1 - cosines[point])
+            keep_if_nearer(nearest, candidate(distance, index.examples[point]))
             cosines[point] = 0
     return found

@@ -62,7 +62,7 @@ class Sources:
     def read(self, workspace: Workspace, analyzer: Analyzer) -> Iterator[pl.DataFrame]:
         """Frames of `CORPUS_SCHEMA`. The sheets' labels are stored, for later models too."""
         if self.corpora:
-            spellings, topics = Spellings(), set()
+            spellings, topics = Spellings(), set[str]()
             for path in self.corpora:
                 for part in read_corpus(path, self.dropped, spellings):
                     topics.update(part["topic"].unique())

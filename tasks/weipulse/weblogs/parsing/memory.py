@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import int64
-from numba.extending import intrinsic
 
-from weipulse.engine.kernels import inlined
+from weipulse.engine.kernels import inlined, intrinsic
 from weipulse.engine.lines import PADDING
 
 TAB, NEWLINE, RETURN, SPACE, QUOTE, BACKSLASH = b'\t\n\r "\\'

@@ -30,7 +30,7 @@ def _row_of(table: np.ndarray, name_hash: int) -> int:
 
 @kernel
 def _insert(table: np.ndarray, name: np.ndarray, number: int) -> None:
-    start = np.int64(name.ctypes.data)
+    start = int(np.int64(name.ctypes.data))
     name_hash = hash_ignoring_case(start, start + len(name))
     row = _row_of(table, name_hash)
     table[row, 0], table[row, 1] = name_hash, number

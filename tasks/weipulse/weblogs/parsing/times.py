@@ -58,7 +58,7 @@ def read_times(
     """Microseconds since 1970, as if in UTC where there is no offset."""
     # The text last read, since most lines share it. A date that stands apart is joined to it here.
     text = np.zeros(2 * _LONGEST + 16, np.uint8)
-    address, length = np.int64(text.ctypes.data), 0
+    address, length = int(np.int64(text.ctypes.data)), 0
     time, offset_given = _UNREAD, False
     for row in range(len(verdicts)):
         times[row], has_offset[row] = 0, True

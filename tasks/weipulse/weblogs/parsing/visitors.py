@@ -55,7 +55,7 @@ def identify(
 ) -> tuple[np.ndarray, np.ndarray, int]:
     """The halves of each row's identity, and how many rows log a forwarded address."""
     high, low = np.empty(len(rows), np.int64), np.empty(len(rows), np.int64)
-    name, forwarded = np.int64(cookie_name.ctypes.data), 0
+    name, forwarded = int(np.int64(cookie_name.ctypes.data)), 0
     for index in range(len(rows)):
         row = rows[index]
         login, login_end = spans[row, Field.LOGIN, 0], spans[row, Field.LOGIN, 1]

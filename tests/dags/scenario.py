@@ -30,8 +30,9 @@ def write_rows(path, header, rows):
     return path
 
 
-def write_corpus(path, count=400):
-    texts, labels = generate_posts(count, seed=1)
+def write_corpus(path, count=400, label_prefix=""):
+    texts, topics = generate_posts(count, seed=1)
+    labels = [label_prefix + topic for topic in topics]
     return write_rows(path, ["label", "text"], zip(labels, texts, strict=True))
 
 

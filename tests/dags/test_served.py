@@ -201,7 +201,8 @@ def test_an_analyst_triggers_each_dag_from_its_form_and_reads_the_results(airflo
     logs = write_logs(home / "logs", day, days=2, lines_per_day=2000)
     with logs[-1].open("a") as log:
         log.writelines(scenario.visits(day, f"/{SCRIPT}", count=200))
-    scenario.write_corpus(home / "labelled.csv")
+    # Topics of the analyst's own, so that the keyword model of earlier runs cannot be better.
+    scenario.write_corpus(home / "labelled.csv", label_prefix="我的")
 
     with visitor_of(airflow) as visitor:
         visitor.log_in()

@@ -49,21 +49,23 @@ def clean(inputs, tmp_path_factory):
 )
 def test_five_kills_at_random_moments(inputs, clean, tmp_path, seed):
     seconds, expected = clean
-    chance, before, kills = random.Random(seed), {}, 0
-    for moment in sorted(chance.uniform(0, seconds) for _ in range(5)):
+    chance, before = random.Random(seed), {}
+    for share in sorted(chance.random() for _ in range(5)):
         while True:
-            process = start(tmp_path, inputs)
-            time.sleep(moment)
-            process.kill()
-            if process.wait():
+            process, started = start(tmp_path, inputs), time.monotonic()
+            try:
+                assert process.wait(share * seconds) == 0
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.wait()
                 break
-            moment *= 0.7
-        kills += 1
+            # A run that finds part of its work done ends sooner.
+            seconds = time.monotonic() - started
         now = published(tmp_path)
         assert before.keys() <= now.keys()
         assert_same(now, {key: expected[key] for key in now})
         before = now
-    assert (kills, start(tmp_path, inputs).wait()) == (5, 0)
+    assert start(tmp_path, inputs).wait() == 0
     assert_same(published(tmp_path), expected)
 
 

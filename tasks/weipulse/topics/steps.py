@@ -140,13 +140,16 @@ def _train(
                 writer.write_table(part.to_arrow(), _ROW_GROUP_TEXTS)
         corpus = read_terms(_corpus_in(scratch), analyzer, Workshop(runner, spill))
         contents = fit_model(corpus, method, k, settings.shard_examples)
-        about = contents.about | {"sources": sources.describe(), "automatic": automatic}
+        about: dict[str, Any] = contents.about | {
+            "sources": sources.describe(),
+            "automatic": automatic,
+        }
         with file_system(scratch).create(_model_in(scratch)) as file:
             write_model(replace(contents, about=about), file)
     except BaseException:
         workspace.store.remove_scratch(scratch)
         raise
-    quality: dict[str, Any] = about["quality"] or {}
+    quality = about["quality"] or {}
     return {
         "scratch": scratch,
         **{name: about[name] for name in ("id", "kind", "method", "k", "labelled", "guessed")},

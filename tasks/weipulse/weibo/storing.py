@@ -106,9 +106,7 @@ def _erase_events(
     )
     names = snapshot.read(USERS).filter(is_theirs)["name"].drop_nulls()
     starts = [f"{name}{colon}" for name in names for colon in ":："]
-    in_a_chain = (
-        pl.col("text").str.contains_any([f"//@{start}" for start in starts]).fill_null(False)
-    )
+    in_a_chain = pl.col("text").ne_missing(_without_links_by(starts)) if starts else pl.lit(False)
     quotations = 0
     for partition, own in zip(partitions, own_ids, strict=True):
         rows = read_partitions(EVENTS, [partition]).filter(~is_theirs)

@@ -1,5 +1,4 @@
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import timedelta
 
 import networkx
 import polars as pl
@@ -11,8 +10,7 @@ from weipulse.demo.site.world import SHORT_TEXT
 from weipulse.errors import InputError
 from weipulse.store.weibo_tables import COVERAGE, EVENTS, USERS
 from weipulse.weibo.crawl.steps import crawl
-
-TODAY = datetime.now(ZoneInfo("Asia/Shanghai")).date()
+from weipulse.window import today_in
 
 
 @pytest.mark.parametrize("source", ["ajax", "mobile", "html"])
@@ -83,7 +81,9 @@ def test_a_backfill_adds_older_days_and_leaves_others_unclaimed(stage):
 
 @pytest.mark.parametrize("search_loses_posts", [False, True])
 def test_a_recent_backfill_jumps_over_newer_posts(stage, search_loses_posts):
-    scene = stage(users=3, last_day=TODAY - timedelta(days=1), days=12, daily_posts=8)
+    scene = stage(
+        users=3, last_day=today_in("Asia/Shanghai") - timedelta(days=1), days=12, daily_posts=8
+    )
     scene.weibo |= {"comments": False, "reposts": False}
     if search_loses_posts:
         lossy = as_json({"ok": 1, "data": {"list": [], "total": "7"}})
@@ -178,13 +178,13 @@ def test_a_cap_on_requests_is_kept_and_the_next_run_resumes(scene):
     [
         ("nobody", LAST_DAY, {}, r"no group 'nobody'.*choose one of: all"),
         ("all", None, {}, "needs a first day"),
-        ("all", TODAY + timedelta(days=2), {}, "has not begun"),
+        ("all", today_in("Asia/Shanghai") + timedelta(days=2), {}, "has not begun"),
         ("all", "2010-01-01", {}, "at most 1,100 days"),
-        ("all", TODAY, {"source": "web"}, "not a source"),
-        ("topic", TODAY, {"source": "html"}, "cannot read a super topic"),
-        ("all", TODAY, {"secret": None}, "WEIPULSE_COOKIE"),
-        ("all", TODAY, {"secret": "_T_WM=1"}, "no SUB field"),
-        ("all", TODAY, {"source": "api"}, "needs an access token"),
+        ("all", today_in("Asia/Shanghai"), {"source": "web"}, "not a source"),
+        ("topic", today_in("Asia/Shanghai"), {"source": "html"}, "cannot read a super topic"),
+        ("all", today_in("Asia/Shanghai"), {"secret": None}, "WEIPULSE_COOKIE"),
+        ("all", today_in("Asia/Shanghai"), {"secret": "_T_WM=1"}, "no SUB field"),
+        ("all", today_in("Asia/Shanghai"), {"source": "api"}, "needs an access token"),
     ],
 )
 def test_a_bad_request_is_explained_before_anything_is_sent(scene, group, since, options, message):

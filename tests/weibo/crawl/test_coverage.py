@@ -2,16 +2,14 @@
 
 import json
 import time
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
+from datetime import timedelta
 
 import pytest
 
 from weipulse.demo.site.view import as_json
 from weipulse.store.weibo_tables import COVERAGE
 from weipulse.weibo.crawl.results import gap_notes, list_gaps
-
-TODAY = datetime.now(ZoneInfo("Asia/Shanghai")).date()
+from weipulse.window import today_in
 
 
 def busiest(scene):
@@ -34,7 +32,7 @@ def edit_answers(scene, path, change):
 
 
 def test_a_day_in_progress_is_not_complete_and_is_read_again(stage):
-    scene = stage(users=4, last_day=TODAY)
+    scene = stage(users=4, last_day=today_in("Asia/Shanghai"))
     result = scene.crawl()
     assert scene.statuses(scene.site.seeds[0]) == ["complete", "capped"]
     assert "the day was not over" in result["notes"][0]
@@ -79,7 +77,7 @@ def test_posts_hidden_by_age_are_unknown_but_a_quiet_recent_day_is_known(scene):
     person = busiest(scene)
     person.shows_half_a_year = True
     scene.crawl()
-    scene.crawl(scene.ws.days_ending_on(TODAY - timedelta(days=2)))
+    scene.crawl(scene.ws.days_ending_on(today_in("Asia/Shanghai") - timedelta(days=2)))
     assert scene.statuses(person.uid) == ["hidden", "hidden", "complete"]
 
 

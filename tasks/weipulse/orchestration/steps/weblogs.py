@@ -81,7 +81,8 @@ def rules(run: Run, audited: dict[str, Any]) -> dict[str, Any]:
 
 def report(run: Run, preprocessed: dict[str, Any]) -> dict[str, Any]:
     """Write the site's report."""
-    return ending.write_report(run, _window(run), site=run.scope, incomplete=preprocessed["faults"])
+    caveats = preprocessed["faults"] + preprocessed.get("advice", [])
+    return ending.write_report(run, _window(run), site=run.scope, incomplete=caveats)
 
 
 def _site(run: Run) -> str:

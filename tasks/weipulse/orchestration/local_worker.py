@@ -126,7 +126,21 @@ def stop_with_parent(recorder: Recorder) -> None:
     os._exit(1)
 
 
+def leave_sigsegv_alone() -> None:
+    """Airflow takes SIGSEGV over whenever it reads a DAG file, as each `dag.test` does.
+
+    HDFS's JVM, started here by an earlier run, raises it in normal work and would spin for ever.
+    """
+    install = signal.signal
+
+    def install_any_other(number: int, handler: Any) -> Any:
+        return None if number == signal.SIGSEGV else install(number, handler)
+
+    signal.signal = install_any_other  # type: ignore[assignment]
+
+
 def main(order: dict[str, Any]) -> None:
+    leave_sigsegv_alone()
     recorder = Recorder(os.fdopen(order["events"], "w"))
     threading.Thread(target=stop_with_parent, args=[recorder], daemon=True).start()
     create_database(AirflowHome(load_settings()), Path(order["database"]))

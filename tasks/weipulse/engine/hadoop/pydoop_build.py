@@ -23,7 +23,7 @@ from weipulse.errors import PermanentError
 RELEASE = "2.0.0"
 SOURCE_SHA256 = "c7eb2ad8c36d2a75dc1c6cee701928334614f2e862a70798b0cb278e3102f77d"
 # Raise the last number with every change of the mends: installed copies are then replaced.
-VERSION = f"{RELEASE}+weipulse.2"
+VERSION = f"{RELEASE}+weipulse.3"
 # pydoop's setup.py imports pkg_resources, which newer releases of setuptools lack.
 _BUILD_TOOLS = ("pip", "setuptools==75.8.0")
 
@@ -51,6 +51,19 @@ MENDS = (
         "src/native_core_hdfs/hdfs_fs.cc",
         "if (NULL == fileInfo) {",
         "if (NULL == fileInfo) {\n            Py_BLOCK_THREADS;",
+    ),
+    # Opening a file passed two C handles as Python objects. Counting references to them changed
+    # the JVM's pointer to the file system, and crashed any thread that used it just then.
+    Mend(
+        "src/native_core_hdfs/hdfs_fs.cc",
+        "self->_fs, file, name, pymode",
+        "Py_None, Py_None, name, pymode",
+    ),
+    Mend(
+        "src/native_core_hdfs/hdfs_fs.cc",
+        "FileInfo *fileInfo = ((FileInfo*) retval);",
+        "FileInfo *fileInfo = ((FileInfo*) retval);\n"
+        "    fileInfo->fs = self->_fs;\n    fileInfo->file = file;",
     ),
     # A task waited for its own Python child on every interface of the worker.
     Mend(

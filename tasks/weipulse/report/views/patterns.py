@@ -32,7 +32,7 @@ def build(selection: Selection) -> View:
         "transactions": facts["transactions"],
         "least count of a pattern": facts["min_count"],
         "frequent sets of pages": facts["itemsets"],
-        "rules, less the redundant": len(rules),
+        "rules": len(rules),
     }
     view.blocks.append(
         Listing(

@@ -244,4 +244,5 @@ def test_an_analyst_triggers_each_dag_from_its_form_and_reads_the_results(airflo
         visitor.page.wait_for_url("**/plugin/weipulse")
         assert visitor.results.locator("h1").inner_text() == "weipulse"
     assert visitor.dialogs == []
-    assert [url for url in visitor.requested if not url.startswith(airflow.url)] == []
+    inside = (airflow.url, f"blob:{airflow.url}")
+    assert [url for url in visitor.requested if not url.startswith(inside)] == []

@@ -23,11 +23,14 @@ lint: install
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Hadoop's tests get a process of their own: HDFS's JVM and Airflow both want its signals.
 test: lint
-	$(BIN)/pytest -m "not drill" --durations=15
+	$(BIN)/pytest -m "not drill and not hadoop"
+	$(BIN)/pytest -m "not drill and hadoop"
 
 drills: install
-	$(BIN)/pytest -m drill
+	$(BIN)/pytest -m "drill and not hadoop"
+	$(BIN)/pytest -m "drill and hadoop"
 
 # make bench ONLY="patterns topics" runs some of them.
 bench: install

@@ -72,6 +72,7 @@ def worker_of(folder):
     return next(part for part in Path(folder).parts if part.startswith("nodemanager-"))
 
 
+@pytest.mark.drill
 def test_a_speculative_attempt_overtakes_a_straggler(on_yarn, inputs, meeting):
     properties = {"mapreduce.map.speculative": True, "mapreduce.reduce.speculative": True}
     runner = on_yarn(properties=properties)

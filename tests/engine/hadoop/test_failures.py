@@ -135,6 +135,7 @@ def test_a_retry_kills_what_a_killed_run_left(waiting_run, on_yarn, hadoop_clust
         assert report_of(hadoop_cluster, application)["state"] == state
 
 
+@pytest.mark.drill
 def test_the_resourcemanager_is_asked_when_the_client_is_lost(on_yarn, meeting):
     runner = on_yarn()
     job = CountWords(faults=(("map", "wait"),), meeting=str(meeting))

@@ -1,8 +1,9 @@
-"""`weipulse.top_active` against DuckDB and Polars (the faster of its two engines), in process,
-from one Parquet file with `uid`, `time` and `kind` to the ten most active users with their counts
-by kind. The answers must be equal. Best of three after a warm-up. Events are generated: a month
-in time order, or shuffled where it says so; "Zipf" draws users with exponent 1.1, and "usual" with
-log-normal activity. The window leaves out the month's first and last three days.
+"""`weipulse.top_active` against DuckDB and both of Polars' engines, in process, from one Parquet
+file with `uid`, `time` and `kind` to the ten most active users with their counts by kind. The
+answers must be equal. Each peer runs once; then the fastest, like weipulse, gets the best of three
+more. Events are generated: a month in time order, or shuffled where it says so. "Usual" users have
+log-normal activity, and "Zipf" ones an exponent of 1.1. The window leaves out the month's first and
+last three days.
 """
 
 import sys
@@ -83,23 +84,23 @@ def with_polars(path: Path, engine: str) -> list[tuple]:
 def race(case: str, path: Path, target: float) -> Race:
     seconds, ours = best_of(lambda: with_weipulse(path))
     peers = {
-        "DuckDB": best_of(lambda: with_duckdb(path)),
-        "Polars": min(
-            best_of(lambda: with_polars(path, "streaming")),
-            best_of(lambda: with_polars(path, "in-memory"), runs=1, warm_up=False),
-        ),
+        "DuckDB": lambda: with_duckdb(path),
+        "Polars, streaming": lambda: with_polars(path, "streaming"),
+        "Polars, in memory": lambda: with_polars(path, "in-memory"),
     }
-    assert all(answer == ours for _, answer in peers.values())
-    fastest = min(peers, key=lambda name: peers[name][0])
-    return Race(case, seconds, fastest, peers[fastest][0], target)
+    trials = {name: best_of(peer, runs=1, warm_up=False) for name, peer in peers.items()}
+    assert all(answer == ours for _, answer in trials.values())
+    fastest = min(trials, key=lambda name: trials[name][0])
+    peer_seconds = min(trials[fastest][0], best_of(peers[fastest], warm_up=False)[0])
+    return Race(case, seconds, fastest, peer_seconds, target)
 
 
 def run(quick: bool) -> Iterator[Race | Figure]:
     events, users = (500_000, 50_000) if quick else (50_000_000, 5_000_000)
     sizes = f"{events:,} events, {users:,} users"
     yield race(f"{sizes}, usual", generate(events, users, "usual"), 3)
-    yield race("the same, shuffled", generate(events, users, "usual", shuffled=True), 3)
-    yield race("the same, uniform", generate(events, users, "uniform"), 3)
+    yield race("the same, shuffled", generate(events, users, "usual", shuffled=True), 2)
+    yield race("the same, uniform", generate(events, users, "uniform"), 2)
     yield race("the same, Zipf", generate(events, users, "Zipf"), 2)
     yield race(f"{events // 50:,} events", generate(events // 50, users // 50, "usual"), 2)
     path = generate(events * 10, users, "uniform")

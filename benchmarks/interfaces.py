@@ -2,8 +2,7 @@
 usual input is 50,000 posts and 300,000 log lines over three days; the tiny one is a hundredth of
 that. Python is timed in a warm process, and commands and DAGs as whole processes, once each. A
 DAG's time includes starting Airflow. The page is timed in its server, after one warm-up, on a home
-with a year of results (1,000 posts and 3,000 log lines a day). The same jobs on Hadoop are under
-[scaling](#scaling).
+with a year of results (1,000 posts and 3,000 log lines a day).
 """
 
 import shutil

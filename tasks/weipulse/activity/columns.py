@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from weipulse.engine.kernels import kernel
 from weipulse.engine.blocks import Block
 from weipulse.errors import InputError
 
@@ -51,10 +52,19 @@ def kinds(column: pa.Array, source: str) -> NDArray[np.int8]:
     names = encoded.dictionary.to_pylist()
     known = np.array([_KINDS.get(str(name).strip().lower(), -1) for name in names], np.int8)
     indices = _values(encoded.indices, "kind", source)
-    codes = known.take(indices)
+    codes = _looked_up(known, _read_only(indices.astype(np.int32, copy=False)))
     if len(codes) and codes.min() < 0:
         raise _unknown_kind(names[indices[codes.argmin()]], source)
     return _read_only(codes)
+
+
+@kernel
+def _looked_up(known: NDArray[np.int8], indices: NDArray[np.int32]) -> NDArray[np.int8]:
+    """numpy's `take` would first copy the indices to 64 bits."""
+    codes = np.empty(len(indices), np.int8)
+    for row in range(len(indices)):
+        codes[row] = known[np.uint32(indices[row])]
+    return codes
 
 
 def _unknown_kind(value: object, source: str) -> InputError:

@@ -75,10 +75,13 @@ class CountAndHeap(Job):
             number = int(batch.schema.metadata[b"board"])
             runs[number].append(Counts(batch["uid"].to_numpy(), by_kind))
         for number in sorted(runs):
-            board, counts = Board(*self.boards[number]), merged(runs.pop(number))
-            task.count(f"{board.name}_users", len(counts.uids))
-            task.count(f"{board.name}_events", counts.by_kind.sum())
-            yield HEAPS, _heap_table(board, counts, self.weights)
+            board, heaps = Board(*self.boards[number]), []
+            for counts in merged(runs.pop(number)):
+                task.count(f"{board.name}_users", len(counts.uids))
+                task.count(f"{board.name}_events", counts.by_kind.sum())
+                heaps.append(_best(board, counts, self.weights))
+            candidates = Counts(*map(np.concatenate, zip(*heaps, strict=True)))
+            yield HEAPS, _heap_table(board, candidates, self.weights)
 
     def _events(self, block: Block, boards: list[Board]) -> Iterator[tuple[int, NDArray, NDArray]]:
         """Each board's uids and kinds. Times are read only where a window cuts the block."""
@@ -162,11 +165,15 @@ class MergeHeaps(Job):
             )
 
 
-def _heap_table(board: Board, counts: Counts, weights: Weights) -> pa.Table:
+def _best(board: Board, counts: Counts, weights: Weights) -> Counts:
     weights = weights if board.column == "uid" else EQUAL_WEIGHTS
-    best = best_users(counts.uids, counts.by_kind, weights, board.top)
-    names = pa.repeat(board.name, len(best))
-    return pa.table([names, counts.uids[best], *counts.by_kind[best].T], schema=HEAP_SCHEMA)
+    rows = best_users(counts.uids, counts.by_kind, weights, board.top)
+    return Counts(counts.uids[rows], counts.by_kind[rows])
+
+
+def _heap_table(board: Board, counts: Counts, weights: Weights) -> pa.Table:
+    uids, by_kind = _best(board, counts, weights)
+    return pa.table([pa.repeat(board.name, len(uids)), uids, *by_kind.T], schema=HEAP_SCHEMA)
 
 
 def _read_uids(path: str) -> NDArray[np.int64]:

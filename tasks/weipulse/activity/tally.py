@@ -4,6 +4,7 @@ One hash table of millions of users spends its time waiting for memory. So each 
 sorted into buckets by a hash of the uid, and then each bucket is summed across all the batches.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ _BUCKET_BITS = 10
 BUCKETS = 1 << _BUCKET_BITS
 _WAITING_EVENTS = 24 << 20
 _MOST_WAITING_BATCHES = 4096
+_BUCKETS_MERGED_AT_ONCE = 32
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -186,13 +188,20 @@ class Tally:
         return int(self._waiting[-1][-1]) if self._waiting else 0
 
 
-def merged(runs: list[Counts]) -> Counts:
-    """The 64-bit sums of several mappers' counts."""
-    starts = np.cumsum([0, *(len(run.uids) for run in runs)])
-    edges = [_edges_of(run.uids) + start for run, start in zip(runs, starts, strict=False)]
-    joined, sums = _empty_counts(starts[-1], np.uint32), _empty_counts(starts[-1] + 1, np.int64)
-    np.concatenate([run.uids for run in runs], out=joined.uids)
-    np.concatenate([run.by_kind for run in runs], out=joined.by_kind)
-    no_events = np.empty(0, np.int64), np.empty(0, np.int8), _as_columns([])
-    end = _sum_buckets(*no_events, joined, _as_columns(edges), sums)
-    return Counts(sums.uids[1:end], sums.by_kind[1:end])
+def merged(runs: list[Counts]) -> Iterator[Counts]:
+    """The 64-bit sums of several mappers' counts, a few buckets at a time to stay in the cache."""
+    edges = [_edges_of(run.uids) for run in runs]
+    step = _BUCKETS_MERGED_AT_ONCE if sum(each[-1] for each in edges) > 1 << 18 else BUCKETS
+    for first in range(0, BUCKETS, step):
+        pieces = [slice(each[first], each[first + step]) for each in edges]
+        starts = np.cumsum([0, *(piece.stop - piece.start for piece in pieces)])
+        joined, sums = _empty_counts(starts[-1], np.uint32), _empty_counts(starts[-1] + 1, np.int64)
+        for run, piece, start, end in zip(runs, pieces, starts, starts[1:], strict=False):
+            joined.uids[start:end], joined.by_kind[start:end] = run.uids[piece], run.by_kind[piece]
+        joined_edges = [
+            each.clip(piece.start, piece.stop) - piece.start + start
+            for each, piece, start in zip(edges, pieces, starts, strict=False)
+        ]
+        no_events = np.empty(0, np.int64), np.empty(0, np.int8), _as_columns([])
+        end = _sum_buckets(*no_events, joined, _as_columns(joined_edges), sums)
+        yield Counts(sums.uids[1:end], sums.by_kind[1:end])

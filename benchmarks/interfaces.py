@@ -119,7 +119,7 @@ def with_a_year(folder: Path, days: int) -> Iterator[Figure]:
             }
             slowest = max(times, key=times.get)
             yield Figure(
-                f"the page's slowest view of {span} days ({slowest})", times[slowest], "s", 1
+                f"the page's slowest view, {span}-day range ({slowest})", times[slowest], "s", 1
             )
     tomorrow = generate(1000, 3000, 1, LAST_DAY + timedelta(days=1))
     for label, place in (("an empty home", folder / "empty"), ("a year", home)):

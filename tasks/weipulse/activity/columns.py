@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from weipulse.engine.kernels import kernel
 from weipulse.engine.blocks import Block
+from weipulse.engine.kernels import kernel
 from weipulse.errors import InputError
 
 _KIND_NAMES = (

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from weipulse.store.files import open_file
@@ -87,24 +88,27 @@ def read_partitions(
     schema = {name: types[name] for name in columns or table.schema}
     stored = [name for name in schema if name in table.schema] or list(table.schema)[:1]
 
-    def read_one(located: tuple[Partition, str]) -> pl.DataFrame:
-        partition, path = located
+    held = pl.Schema({name: table.schema[name] for name in stored})
+
+    def read_one(path: str) -> pl.DataFrame:
         with open_file(path) as file:
             frame = pl.read_parquet(file.read(), columns=stored)
-        keys = {
-            key: pl.lit(partition.day if key == "day" else partition.keys[key])
-            for key in table.keys
-            if key in schema
-        }
-        return frame.with_columns(**keys).select(
-            pl.col(name).cast(kind) for name, kind in schema.items()
-        )
+        return frame if frame.schema == held else frame.select(stored).cast(held)
 
     located = [(partition, path) for partition in partitions for path in partition.files]
     if not located:
         return pl.DataFrame(schema=schema)
     with ThreadPoolExecutor(4) as pool:
-        return pl.concat(pool.map(read_one, located))
+        frames = list(pool.map(read_one, [path for _, path in located]))
+    # Keys are added once, because a year of small files would otherwise be mostly overhead.
+    file_of_row = np.repeat(np.arange(len(frames)), [len(frame) for frame in frames])
+    keys = [
+        pl.Series(key, [part.keys[key] for part, _ in located]).gather(file_of_row)
+        for key in table.keys
+        if key in schema
+    ]
+    keys = [key.str.to_date("%Y-%m-%d") if key.name == "day" else key for key in keys]
+    return pl.concat(frames).with_columns(keys).select(list(schema))
 
 
 def files_mark(paths: Iterable[str]) -> str:

@@ -20,11 +20,23 @@ def sites(snapshot: Snapshot) -> list[str]:
     return [partition.keys["site"] for partition in snapshot.partitions(SOURCES)]
 
 
+def overview(
+    snapshot: Snapshot, site: str, window: Window
+) -> tuple[dict[str, Any], pl.DataFrame, pl.DataFrame]:
+    """`summary`, `entry_pages` and `exit_pages`, from one reading of the sessions."""
+    found = _sessions(snapshot, site, window, ["user", "entry", "exit", "views"])
+    return _summary(snapshot, site, window, found["user"]), _entries(found), _exits(found)
+
+
 def summary(snapshot: Snapshot, site: str, window: Window) -> dict[str, Any]:
     """Lines are counted by their own time, and sessions by their start.
 
     An unparsed line has no time, and counts on the last day that its file had reached.
     """
+    return _summary(snapshot, site, window, _sessions(snapshot, site, window, ["user"])["user"])
+
+
+def _summary(snapshot: Snapshot, site: str, window: Window, users: pl.Series) -> dict[str, Any]:
     notes = [partition.note for partition in snapshot.partitions(SESSIONS, window, site=site)]
     if not window.cuts_a_day:
         dropped = sum((Counter(note["dropped"]) for note in notes), Counter())
@@ -34,7 +46,6 @@ def summary(snapshot: Snapshot, site: str, window: Window) -> dict[str, Any]:
     for partition in snapshot.partitions(UNPARSED, window, site=site):
         verdicts = partition.note["verdicts"]
         dropped += Counter(unparsed=sum(verdicts.values()) - verdicts.get("copy", 0))
-    users = _sessions(snapshot, site, window, ["user"])["user"]
     return {
         "lines": kept + dropped.total(),
         "kept": kept,
@@ -95,14 +106,22 @@ def by_day(snapshot: Snapshot, site: str, window: Window) -> pl.DataFrame:
 
 def entry_pages(snapshot: Snapshot, site: str, window: Window) -> pl.DataFrame:
     """`page`, the `sessions` that begin there, and the `bounces` among them, of one view."""
-    found = _sessions(snapshot, site, window, ["entry", "views"]).group_by(page="entry")
+    return _entries(_sessions(snapshot, site, window, ["entry", "views"]))
+
+
+def _entries(sessions: pl.DataFrame) -> pl.DataFrame:
+    found = sessions.group_by(page="entry")
     counted = found.agg(sessions=pl.len(), bounces=(pl.col("views") == 1).sum())
     return counted.sort("sessions", "page", descending=[True, False])
 
 
 def exit_pages(snapshot: Snapshot, site: str, window: Window) -> pl.DataFrame:
     """`page`, and the `sessions` that end there."""
-    counted = _sessions(snapshot, site, window, ["exit"]).group_by(page="exit").len("sessions")
+    return _exits(_sessions(snapshot, site, window, ["exit"]))
+
+
+def _exits(sessions: pl.DataFrame) -> pl.DataFrame:
+    counted = sessions.group_by(page="exit").len("sessions")
     return counted.sort("sessions", "page", descending=[True, False])
 
 

@@ -14,7 +14,7 @@ HOW_TO_COLLECT = "Run `weblog_daily`, or add logs with `weipulse import logs PAT
 
 def build(selection: Selection) -> View:
     snapshot, site, window = asked = selection.snapshot, selection.site, selection.window
-    summary = results.summary(*asked)
+    summary, entries, exits = results.overview(*asked)
     if not summary["lines"]:
         every = snapshot.partitions(SESSIONS, site=site)
         return View(if_empty=nothing_stored(selection, every, "log lines", HOW_TO_COLLECT))
@@ -47,10 +47,8 @@ def build(selection: Selection) -> View:
     linked = "Linked counts the steps whose referrer shows that a link was followed."
     view.blocks += [
         Listing("steps", "Steps", steps, linked, "No visitor saw a second page.", bar="count"),
-        Listing(
-            "entries", "Entry pages", results.entry_pages(*asked), bar="sessions", half_width=True
-        ),
-        Listing("exits", "Exit pages", results.exit_pages(*asked), bar="sessions", half_width=True),
+        Listing("entries", "Entry pages", entries, bar="sessions", half_width=True),
+        Listing("exits", "Exit pages", exits, bar="sessions", half_width=True),
     ]
     return view
 

@@ -44,7 +44,7 @@ def test_an_empty_answer_says_why(cli, log):
     assert "weipulse import logs" in cli("sessions").out
     cli("import", "logs", log, "--site", "shop")
     assert "run from 2024-03-04 to 2024-03-04" in cli("sessions", "--since", "2024-03-05").out
-    assert "--site with shop" in cli("sessions", "--site", "blog").out
+    assert "The sites are shop" in cli("sessions", "--site", "blog").err
 
 
 def test_sessions_follow_changed_settings_at_once(cli, home, log):

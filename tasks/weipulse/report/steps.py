@@ -56,8 +56,8 @@ def write_whole_report(
     """All four views. Topics and patterns that no run has brought up to date are made first."""
     views: dict[str, View] = {}
     incomplete = []
+    choose = partial(select, workspace, since, until, group=group, site=site, top=top)
     for about_site in (False, True):
-        choose = partial(select, workspace, since, until, group=group, site=site, top=top)
         (_mine_if_needed if about_site else _classify_if_needed)(choose(about_site=about_site))
         selection = choose(about_site=about_site)
         views |= _views(selection, about_site=about_site)

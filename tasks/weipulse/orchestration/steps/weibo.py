@@ -16,12 +16,10 @@ log = logging.getLogger(__name__)
 
 def choose_rankings(run: Run) -> list[str | None]:
     """Check the form and the settings, and list whom to rank: everyone, and each group."""
-    from weipulse.store.weibo_tables import MEMBERS
+    from weipulse.names import known_groups
 
     log.info("Analysing %s on the %s engine.", run.window(), run.settings.engine)
-    # A group can also come from `weipulse import weibo --group`.
-    stored = [part.keys["group"] for part in run.workspace.store.snapshot().partitions(MEMBERS)]
-    groups = run.chosen("group", sorted({*run.settings.groups, *stored}))
+    groups = run.chosen("group", known_groups(run.settings, run.workspace.store.snapshot()))
     return [*groups] if run.form["group"] else [None, *groups]
 
 

@@ -2,6 +2,7 @@ import bz2
 import gzip
 import lzma
 from collections import Counter
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -12,6 +13,8 @@ from hypothesis import strategies as st
 
 from weipulse.engine import FileRange, Job, LocalRunner
 from weipulse.engine.job import job_from_json, job_to_json
+from weipulse.engine.lines import read_lines
+from weipulse.engine.output import JobResult, closing_beside, write_outputs
 from weipulse.errors import InputError, JobError
 
 COUNTS = pa.schema({"word": pa.string(), "count": pa.int64()})
@@ -26,7 +29,8 @@ class CountWords(Job):
         if "map" in self.fail_in:
             raise InputError("bad map")
         if self.from_lines:
-            words = [w for *_, chunk in split.lines(7) for w in str(chunk, "utf-8").splitlines()]
+            chunks = (c for p in split.pieces for _, c in read_lines(p.path, p.start, p.end, 7))
+            words = [w for chunk in chunks for w in str(chunk, "utf-8").splitlines()]
         else:
             words = [w for batch in split.batches(["word"]) for w in batch["word"].to_pylist()]
         task.count("words", len(words))
@@ -108,3 +112,23 @@ def test_unreadable_inputs_are_named(tmp_path):
 def test_a_job_travels_as_json():
     job = CountWords(True, ("map", "reduce"))
     assert job_from_json(job_to_json(job)) == job
+
+
+def test_outputs_that_take_turns_lose_no_row_when_their_files_are_closed(tmp_path):
+    rows = [(f"out/{row % 40}", pa.table({"row": [row]})) for row in range(120)]
+    with closing_beside() as close:
+        write_outputs(str(tmp_path), 0, rows, close)
+    result = JobResult.in_folder(str(tmp_path))
+    assert len(result.parts("out/7")) == 3
+    for first in range(40):
+        found = result.read(f"out/{first}", rows[0][1].schema)["row"].to_pylist()
+        assert found == [first, first + 40, first + 80]
+
+
+def test_a_file_that_fails_to_close_is_an_error():
+    def fail():
+        raise OSError("No space left")
+
+    (file := ExitStack()).callback(fail)
+    with pytest.raises(OSError, match="No space"), closing_beside() as close:
+        close(file)

@@ -2,8 +2,10 @@ import gzip
 import lzma
 import os
 import random
+import resource
 from datetime import date
 
+import psutil
 import pyarrow.parquet as pq
 import pytest
 
@@ -173,10 +175,25 @@ def test_a_useless_file_is_named_and_the_others_are_kept(tmp_path, content, caus
     assert (imported["added"], len(imported["faults"]), site.paths()) == (1, 1, ["/a"])
 
 
-def test_a_long_line_is_rejected_and_its_neighbours_are_kept(tmp_path):
+def test_a_line_of_100_mb_is_rejected_and_its_neighbours_are_kept(tmp_path):
     site = Site(tmp_path)
-    imported = site.add([line("/a"), line("/" + "x" * (5 << 20)), line("/b")])
+    log = site.write([line("/a"), line("/" + "x" * (100 << 20)), line("/b")])
+    only_that = site.write(["x" * (100 << 20)])
+    imported = site.add(log, only_that)
     assert (imported["rejected_by_reason"], site.paths()) == ({"too_long": 1}, ["/a /b"])
+    assert "line of more than 1 MB" in imported["faults"][0]
+
+
+def test_many_days_need_few_open_files(tmp_path):
+    site = Site(tmp_path)
+    log = site.write([line("/a", TEN + day * 86_400) for day in range(120)])
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (psutil.Process().num_fds() + 110, limits[1]))
+    try:
+        assert site.add(log)["days_updated"] == 120
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert site.paths() == ["/a"] * 120
 
 
 @pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])

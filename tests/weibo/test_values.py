@@ -21,6 +21,11 @@ SPELLINGS = [
 NO_TIMES = ["", "n/a", "0", "2024", "2024-02-30", "24-03-05", "05/03/2024", "1.71E+09", "昨天"]
 
 
+def time_of_id(mid):
+    seconds = pl.select(ids.seconds_in_id(pl.lit(mid, pl.Int64))).item()
+    return seconds and datetime.fromtimestamp(seconds, UTC)
+
+
 @pytest.mark.parametrize("text", SPELLINGS)
 def test_each_spelling_of_a_time(text):
     assert parse_time(text) == parse_times(pl.Series([text]))[0] == MOMENT
@@ -112,9 +117,9 @@ def test_a_bid_gives_its_id_back(mid):
 
 def test_the_time_inside_an_id():
     stated = datetime(2024, 2, 26, 3, 43, 10, tzinfo=UTC)
-    assert abs(ids.time_of_id(5005631411454357) - stated).total_seconds() <= 2
-    assert ids.time_of_id(ids.id_at(MOMENT, 99)) == MOMENT
-    assert ids.time_of_id(12345678901) is None
+    assert abs(time_of_id(5005631411454357) - stated).total_seconds() <= 2
+    assert time_of_id(ids.id_at(MOMENT, 99)) == MOMENT
+    assert time_of_id(12345678901) is None
 
 
 pieces = st.sampled_from([*"0129-/:. T+,e万月", "2024", "03", "2024-03-05", " 18:30", "天前", "٣"])

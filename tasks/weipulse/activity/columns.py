@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from weipulse.engine.arrays import as_numpy
 from weipulse.engine.blocks import Block
 from weipulse.engine.kernels import kernel
 from weipulse.errors import InputError
@@ -24,7 +25,8 @@ _MILLISECONDS_FROM = 10**11
 def _values(column: pa.Array, name: str, source: str) -> NDArray:
     if column.null_count:
         raise InputError(f"{source} has rows with no {name}. Fill them in or drop them.")
-    return column.to_numpy()
+    sign = "u" if pa.types.is_unsigned_integer(column.type) else "i"
+    return as_numpy(column, f"{sign}{column.type.byte_width}")
 
 
 def uids(column: pa.Array, source: str) -> NDArray[np.int64]:
@@ -32,6 +34,12 @@ def uids(column: pa.Array, source: str) -> NDArray[np.int64]:
         return _values(column.cast(pa.int64()), "uid", source)
     except (pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
         raise InputError(f"Each uid in {source} must be a 64-bit integer: {error}") from None
+
+
+def others_answered(batch: pa.RecordBatch, column: str) -> tuple[pa.Array, NDArray[np.bool_]]:
+    """Whom each event answers, and whether that is someone else who is known."""
+    answered = pc.coalesce(batch[column], batch["uid"])
+    return answered, as_numpy(pc.not_equal(answered, batch["uid"]).cast(pa.int8()), np.bool_)
 
 
 def has_kinds(block: Block) -> bool:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from weipulse.store import Snapshot
-from weipulse.store.weibo_tables import COVERAGE, EVENTS
+from weipulse.store.weibo_tables import COVERAGE, EVENTS, STATUSES_WORST_FIRST
 from weipulse.window import Window
 
 COMPLETE = "complete"
@@ -11,7 +11,7 @@ COMPLETE = "complete"
 PARTIAL = "partial"
 # No crawl vouches for the count, as with imported data and people who only commented.
 UNCHECKED = "unchecked"
-_WORST_FIRST = ("blocked", "hidden", "capped")
+_FAULTS = STATUSES_WORST_FIRST[:-1]
 
 
 def coverage_marks(snapshot: Snapshot, window: Window) -> pl.DataFrame:
@@ -23,7 +23,7 @@ def coverage_marks(snapshot: Snapshot, window: Window) -> pl.DataFrame:
     first, last = window.first_day or min(days), window.last_day or max(days)
     status = pl.col("status")
     mark = pl.coalesce(
-        *(pl.when((status == name).any()).then(pl.lit(name)) for name in _WORST_FIRST),
+        *(pl.when((status == name).any()).then(pl.lit(name)) for name in _FAULTS),
         pl.when((status == COMPLETE).sum() > (last - first).days).then(pl.lit(COMPLETE)),
         pl.lit(PARTIAL),
     )

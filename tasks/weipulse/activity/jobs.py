@@ -10,7 +10,6 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from weipulse.activity import columns
@@ -18,6 +17,7 @@ from weipulse.activity.boards import EQUAL_WEIGHTS, Board, Weights
 from weipulse.activity.heap import best_users
 from weipulse.activity.tally import BUCKETS, KINDS, Counts, Tally, bucket_edges, merged
 from weipulse.engine import Job, Split, Task
+from weipulse.engine.arrays import as_arrow, as_numpy
 from weipulse.engine.blocks import Block
 from weipulse.store.parquet import read_parquet
 from weipulse.window import DEFAULT_ZONE, Window
@@ -71,9 +71,9 @@ class CountAndHeap(Job):
     ) -> Iterator[tuple[str, pa.Table]]:
         runs = defaultdict(list)
         for batch in batches:
-            by_kind = batch["by_kind"].flatten().to_numpy().reshape(-1, KINDS)
+            by_kind = as_numpy(batch["by_kind"].flatten(), np.uint32).reshape(-1, KINDS)
             number = int(batch.schema.metadata[b"board"])
-            runs[number].append(Counts(batch["uid"].to_numpy(), by_kind))
+            runs[number].append(Counts(as_numpy(batch["uid"]), by_kind))
         for number in sorted(runs):
             board, heaps = Board(*self.boards[number]), []
             for counts in merged(runs.pop(number)):
@@ -92,7 +92,7 @@ class CountAndHeap(Job):
         names = sorted({"uid", *(board.column for board in touched.values())})
         names += ["kind"] * has_kinds + ["time"] * bool(cut)
         for batch in block.batches(names) if touched else ():
-            kind = batch["kind"] if has_kinds else pa.array(np.zeros(len(batch), np.int8))
+            kind = batch["kind"] if has_kinds else as_arrow(np.zeros(len(batch), np.int8))
             kinds = columns.kinds(kind, block.source)
             if cut:
                 times = columns.microseconds(batch["time"], self.zone, block.source)
@@ -100,13 +100,8 @@ class CountAndHeap(Job):
                 users = batch[board.column]
                 wanted = (board.start <= times) & (times < board.end) if number in cut else None
                 if board.column != "uid":
-                    # Only answers to someone else, who is known, count as being noticed.
-                    others = pc.not_equal(users, batch["uid"]).fill_null(False)
-                    counts = others.to_numpy(zero_copy_only=False)
-                    users, wanted = (
-                        users.fill_null(0),
-                        counts if wanted is None else wanted & counts,
-                    )
+                    users, counts = columns.others_answered(batch, board.column)
+                    wanted = counts if wanted is None else wanted & counts
                 uids = columns.uids(users, block.source)
                 yield number, columns.selected(uids, wanted), columns.selected(kinds, wanted)
 
@@ -122,15 +117,16 @@ class CountAndHeap(Job):
         self, number: int, counts: Counts, task: Task
     ) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Each partition gets a range of buckets, so its rows are already together."""
-        by_kind = pa.FixedSizeListArray.from_arrays(counts.by_kind.reshape(-1), KINDS)
-        batch = pa.record_batch(
-            {"uid": counts.uids, "by_kind": by_kind}, metadata={"board": str(number)}
+        by_kind = pa.FixedSizeListArray.from_arrays(as_arrow(counts.by_kind.reshape(-1)), KINDS)
+        batch = pa.RecordBatch.from_arrays(
+            [as_arrow(counts.uids), by_kind], ["uid", "by_kind"], metadata={"board": str(number)}
         )
         if self.members is not None:
             groups = [task.load(path, _read_uids) for path in self.members]
-            batch = batch.filter(np.isin(counts.uids, np.concatenate([counts.uids[:0], *groups])))
+            is_member = np.isin(counts.uids, np.concatenate([counts.uids[:0], *groups]))
+            batch = batch.filter(as_arrow(is_member))
         first_buckets = np.arange(task.partitions + 1) * BUCKETS // task.partitions
-        edges = bucket_edges(batch["uid"].to_numpy())[first_buckets]
+        edges = bucket_edges(as_numpy(batch["uid"]))[first_buckets]
         for partition, (start, end) in enumerate(pairwise(edges)):
             for at in range(start, end, _SHUFFLED_ROWS):
                 yield partition, batch[at : min(end, at + _SHUFFLED_ROWS)]
@@ -155,8 +151,8 @@ class MergeHeaps(Job):
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
         heaps = pa.Table.from_batches(batches, HEAP_SCHEMA)
-        names = heaps["board"].to_numpy()
-        rows = np.column_stack([column.to_numpy() for column in heaps.columns[1:]])
+        names = np.array(heaps["board"].to_pylist())
+        rows = np.column_stack([as_numpy(column.combine_chunks()) for column in heaps.columns[1:]])
         for board in (Board(*fields) for fields in self.boards):
             own = rows[names == board.name]
             yield (
@@ -173,8 +169,11 @@ def _best(board: Board, counts: Counts, weights: Weights) -> Counts:
 
 def _heap_table(board: Board, counts: Counts, weights: Weights) -> pa.Table:
     uids, by_kind = _best(board, counts, weights)
-    return pa.table([pa.repeat(board.name, len(uids)), uids, *by_kind.T], schema=HEAP_SCHEMA)
+    name = board.name.encode()
+    edges = np.arange(len(uids) + 1, dtype=np.int32) * len(name)
+    names = pa.StringArray.from_buffers(len(uids), *map(pa.py_buffer, (edges, name * len(uids))))
+    return pa.Table.from_arrays([names, *map(as_arrow, (uids, *by_kind.T))], schema=HEAP_SCHEMA)
 
 
 def _read_uids(path: str) -> NDArray[np.int64]:
-    return read_parquet(path, ["uid"])["uid"].to_numpy()
+    return as_numpy(read_parquet(path, ["uid"])["uid"].combine_chunks())

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import DTypeLike, NDArray
 
+from weipulse.engine.arrays import room
 from weipulse.engine.kernels import inlined, kernel
 
 Int64s = NDArray[np.int64]
@@ -132,13 +132,8 @@ def _sum_buckets(
     return int(free)
 
 
-def _pooled(size: int, dtype: DTypeLike) -> NDArray:
-    """Arrow's pool reuses memory, where numpy's would pay for fresh pages every time."""
-    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
-
-
 def _empty_counts(rows: int, dtype: DTypeLike) -> Counts:
-    return Counts(_pooled(rows, np.int64), _pooled(rows * KINDS, dtype).reshape(rows, KINDS))
+    return Counts(room(rows, np.int64), room(rows * KINDS, dtype).reshape(rows, KINDS))
 
 
 def _as_columns(edges: list[Int64s]) -> Int64s:
@@ -157,8 +152,8 @@ class Tally:
     def __init__(self) -> None:
         self.events = 0
         self._counts = _empty_counts(0, np.uint32)
-        self._uids = _pooled(_WAITING_EVENTS, np.int64)
-        self._kinds = _pooled(_WAITING_EVENTS, np.int8)
+        self._uids = room(_WAITING_EVENTS, np.int64)
+        self._kinds = room(_WAITING_EVENTS, np.int8)
         self._waiting: list[Int64s] = []
 
     @property

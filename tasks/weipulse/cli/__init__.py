@@ -49,6 +49,8 @@ for _commands in (
 
 
 def main() -> None:
+    # At the usual 700, the collector would walk the libraries again and again while they load.
+    gc.set_threshold(100_000)
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Under cron's bare locale, Chinese text could not be printed at all.

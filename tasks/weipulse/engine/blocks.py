@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from weipulse.engine.arrays import as_arrow
 from weipulse.errors import InputError
 
 BATCH_ROWS = 1 << 18
@@ -67,9 +69,10 @@ class RowGroup:
         if not (found and found.has_min_max and found.has_null_count) or found.null_count:
             return None
         kind = self.schema.field(column).type
-        if not (pa.types.is_temporal(kind) or pa.types.is_integer(kind)):
+        # Parquet stores these as the very numbers that Arrow does.
+        if not (pa.types.is_timestamp(kind) or kind in (pa.date32(), pa.int32(), pa.int64())):
             return None
-        return pa.array([found.min, found.max], kind)
+        return as_arrow(np.array([found.min_raw, found.max_raw], f"i{kind.byte_width}"), kind)
 
     def batches(
         self, columns: Sequence[str] | None, rows: int = BATCH_ROWS

@@ -1,4 +1,4 @@
-"""numba's disk cache with two changes. They use its internals, hence the narrow version range."""
+"""numba's disk cache with three changes. They use its internals, hence the narrow version range."""
 
 import hashlib
 import re
@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.dispatcher import Dispatcher
 from numba.core.runtime import rtsys
 
@@ -23,7 +23,16 @@ def cached(compiled: F) -> F:
     return compiled
 
 
+class _LeanResults(CompileResultCacheImpl):
+    def reduce(self, compiled: Any) -> tuple:
+        """Leave out helpers' empty environments: loading one imports its module, even SciPy."""
+        *parts, environments = super().reduce(compiled)
+        return *parts, tuple(each for each in environments if each.consts)
+
+
 class _KernelCache(FunctionCache):
+    _impl_class = _LeanResults
+
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
         # numba notices a change only in the kernel's own file, though it also compiles in the
@@ -42,7 +51,7 @@ class _KernelCache(FunctionCache):
 def _stamp(module: str) -> str:
     """A digest of the module and all that it imports from its own subject."""
     subject = ".".join(module.split(".")[:2])
-    reached, waiting = {"weipulse.engine.kernels"}, [module]
+    reached, waiting = {"weipulse.engine.kernels", __name__}, [module]
     while waiting:
         if (name := waiting.pop()) not in reached and name.startswith(subject):
             reached.add(name)

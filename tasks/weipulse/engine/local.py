@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from weipulse import progress
 from weipulse.engine.job import Job, Task
-from weipulse.engine.output import JobResult, write_outputs
+from weipulse.engine.output import JobResult, closing_beside, write_outputs
 from weipulse.engine.shuffle import Shuffle
 from weipulse.engine.splits import Input, Split, measure, plan_splits
 from weipulse.engine.threads import available_cores, in_threads
@@ -67,7 +67,7 @@ class LocalRunner:
             batches = until_stopped(shuffle.take(partition))
             tables = until_stopped(job.reduce(partition, batches, task))
             if output:
-                write_outputs(output, partition, tables)
+                write_outputs(output, partition, tables, close_file)
             kept = list(tables)
             advance(1)
             return kept
@@ -75,6 +75,7 @@ class LocalRunner:
         with (
             closing(Shuffle(task.partitions, self._memory_budget, self._spill_folder)) as shuffle,
             progress.track(job.name, len(splits) + task.partitions) as advance,
+            closing_beside() as close_file,
         ):
             in_threads(run_map, splits, self.threads, failed.set)
             reduced = in_threads(run_reduce, shuffle.filled_partitions(), self.threads, failed.set)

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pyarrow as pa
 
 from weipulse.engine.blocks import BATCH_ROWS, Block, RowGroup, TableBlock
-from weipulse.engine.lines import is_compressed, read_lines
+from weipulse.engine.lines import is_compressed
 from weipulse.errors import InputError
 from weipulse.store.files import file_size
 from weipulse.store.parquet import parquet_file
@@ -54,12 +54,6 @@ class Split:
         """Columns of Parquet files and tables, at most `rows` at a time."""
         for block in self.blocks(dictionaries):
             yield from block.batches(columns, rows)
-
-    def lines(self, chunk_bytes: int = 8 << 20) -> Iterator[tuple[FileRange, int, memoryview]]:
-        """Chunks of whole lines, each with its range and its offset in the file."""
-        for piece in self.pieces:
-            for offset, chunk in read_lines(piece.path, piece.start, piece.end, chunk_bytes):
-                yield piece, offset, chunk
 
 
 def _row_groups(piece: FileRange, dictionaries: Sequence[str]) -> Iterator[RowGroup]:

@@ -10,8 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from weipulse.engine import Input, Split
+from weipulse.engine.arrays import Array, as_arrow, as_numpy
 from weipulse.engine.splits import measure
-from weipulse.patterns.arrays import Array, as_column, starts_of, view
+from weipulse.patterns.arrays import starts_of
 
 
 @dataclass(frozen=True)
@@ -53,18 +54,18 @@ def read_batches(split: Split, column: str, longest: int | None) -> Iterator[Bat
         starts = starts_of(lists)
         if longest and (lengths := np.diff(starts)).max(initial=0) > longest:
             kept = lengths <= longest
-            lists = lists.take(as_column(np.flatnonzero(kept)))
+            lists = lists.take(as_arrow(np.flatnonzero(kept)))
             starts = starts_of(lists)
         items = lists.values.slice(lists.offsets[0].as_py(), starts[-1])
         if not pa.types.is_dictionary(items.type):
             items = items.dictionary_encode()
-        yield Batch(starts, view(items.indices, np.uint32), items.dictionary, kept)
+        yield Batch(starts, as_numpy(items.indices, np.uint32), items.dictionary, kept)
 
 
 def places_in(known: pa.Array, names: pa.Array, absent: int) -> Array:
     """Where each of `names` stands in `known`."""
     places = pc.index_in(names, value_set=known)
-    return view(places.fill_null(as_column(np.array([absent]).astype(np.int32))[0]), np.uint32)
+    return as_numpy(places.fill_null(as_arrow(np.array([absent]).astype(np.int32))[0]), np.uint32)
 
 
 def count_label_sets(baskets: Baskets, items: pa.Array, labels: Array) -> tuple[Array, Array]:

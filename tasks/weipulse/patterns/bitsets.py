@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weipulse.patterns.arrays import Array, room
+from weipulse.engine.arrays import Array, room
 from weipulse.patterns.compiled import lean, popcount, signed
 from weipulse.patterns.rows import Rows, row_of
 from weipulse.patterns.search import (

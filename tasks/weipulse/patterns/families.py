@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from weipulse.engine.arrays import Array, as_arrow, as_numpy, room
 from weipulse.engine.kernels import kernel, prefetch
 from weipulse.engine.threads import available_cores, in_threads
-from weipulse.patterns.arrays import Array, as_column, as_lists, room, view
+from weipulse.patterns.arrays import as_lists
 from weipulse.patterns.compiled import lean, lean_kernel, signed
 from weipulse.patterns.search import OPTIONAL, Families, family_size
 
@@ -37,8 +38,8 @@ class Found:
 
     def __init__(self, table: pa.Table, min_count: int, max_length: int, budget: int) -> None:
         lists, *columns = (column.combine_chunks() for column in table.columns)
-        starts, codes = view(lists.offsets, np.int64), view(lists.values, np.uint32)
-        self._families = Families(starts, codes, *(view(c, np.uint32) for c in columns))
+        starts, codes = as_numpy(lists.offsets, np.int64), as_numpy(lists.values, np.uint32)
+        self._families = Families(starts, codes, *(as_numpy(c, np.uint32) for c in columns))
         self._max_length = max_length
         self._totals = np.zeros(int(self._families.counts.max(initial=0)) + 1, _TOTAL)
         # The lowest count whose itemsets are all here, and within the budget.
@@ -57,7 +58,7 @@ class Found:
 
         is_text = not pa.types.is_integer(names.type)
         column = names.cast(pa.string_view()) if is_text else names
-        labels = view(column, _STRING_VIEW if is_text else np.int64)
+        labels = as_numpy(column, _STRING_VIEW if is_text else np.int64)
         out = _Itemsets(
             room(sets + 1, np.int64),
             room(items, labels.dtype),
@@ -75,7 +76,7 @@ class Found:
         in_threads(write, np.split(order, _even_cuts(order, items, shares)), shares)
         buffers = [None, pa.py_buffer(out.items), *column.buffers()[2:]]
         lists = as_lists(out.starts, pa.Array.from_buffers(column.type, items, buffers))
-        columns = [lists, as_column(out.counts), as_column(out.supports)]
+        columns = [lists, as_arrow(out.counts), as_arrow(out.supports)]
         return pl.DataFrame(pa.Table.from_arrays(columns, ["items", "count", "support"]))
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from weipulse.engine.arrays import Array
 from weipulse.engine.kernels import kernel
-from weipulse.patterns.arrays import Array
 
 _HEAVIEST = 1_000_000
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weipulse.engine.arrays import Array
 from weipulse.engine.kernels import kernel
 from weipulse.patterns import bitsets
-from weipulse.patterns.arrays import Array
 from weipulse.patterns.bitsets import Bitsets
 from weipulse.patterns.compiled import lean, signed
 from weipulse.patterns.projection import (

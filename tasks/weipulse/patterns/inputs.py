@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from weipulse.engine.arrays import Array, as_arrow
 from weipulse.errors import InputError
-from weipulse.patterns.arrays import Array, as_column, as_lists, starts_from
+from weipulse.patterns.arrays import as_lists, starts_from
 from weipulse.patterns.python_lists import number_items
 
 _FORMS = "Pass a list of item lists, a column of lists, or a one-hot frame."
@@ -42,13 +43,13 @@ def _coded(starts: Array, codes: Array, names: Sequence[Any]) -> pa.Array:
         column = pl.Series(names, dtype=pl.String).to_arrow()
     elif all(issubclass(kind, int | np.integer) for kind in kinds):
         try:
-            column = as_column(np.array(names, np.int64))
+            column = as_arrow(np.array(names, np.int64))
         except OverflowError:
             raise InputError("An item is too large a number. Pass the items as strings.") from None
     else:
         found = " and ".join(sorted(kind.__name__ for kind in kinds))
         raise InputError(f"Items must be all strings or all whole numbers, but they are {found}.")
-    indices = as_column(codes.astype(np.uint32, copy=False).view(np.int32))
+    indices = as_arrow(codes.astype(np.uint32, copy=False).view(np.int32))
     return as_lists(starts, pa.DictionaryArray.from_arrays(indices, column, safe=False))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from weipulse.engine import JobResult
-from weipulse.patterns.arrays import Array, view
+from weipulse.engine.arrays import Array, as_numpy, no_rows
 from weipulse.store.parquet import read_parquet
 
 _NO_ITEMS = pa.schema({"item": pa.large_string(), "count": pa.int64(), "company": pa.int64()})
@@ -22,7 +22,7 @@ class ItemCounts:
     @classmethod
     def from_job(cls, result: JobResult) -> "ItemCounts":
         parts = [read_parquet(p) if isinstance(p, str) else p for p in result.parts("items")]
-        table = pa.concat_tables(parts or [_NO_ITEMS.empty_table()])
+        table = pa.concat_tables(parts or [no_rows(_NO_ITEMS)])
         return cls(table, result.counters.get("transactions", 0))
 
     @property
@@ -32,6 +32,6 @@ class ItemCounts:
     def frequent(self, min_count: int) -> tuple[pa.Array, Array, Array]:
         """The three columns of the F-list."""
         names, *columns = (column.combine_chunks() for column in self.table.columns)
-        counts, company = (view(column, np.int64) for column in columns)
+        counts, company = (as_numpy(column, np.int64) for column in columns)
         size = np.count_nonzero(counts >= min_count)
         return names[:size], counts[:size], company[:size]

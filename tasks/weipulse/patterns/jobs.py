@@ -16,7 +16,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from weipulse.engine import Job, Split, Task
-from weipulse.patterns.arrays import Array, as_column, as_lists, room, starts_of, view
+from weipulse.engine.arrays import Array, as_arrow, as_numpy, no_rows, room
+from weipulse.patterns.arrays import as_lists, starts_of
 from weipulse.patterns.baskets import Batch, places_in, read_batches
 from weipulse.patterns.groups import deal
 from weipulse.patterns.miner import GroupMiner
@@ -43,7 +44,7 @@ FAMILIES = pa.schema(
 )
 # A row for each group that passed the budget, with the count that it raised its minimum to.
 RAISED = pa.schema({"min_count": pa.int64()})
-_NO_ROWS = pa.schema({}).empty_table()
+_NO_ROWS = no_rows(pa.schema({}))
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ class CountItems(Job):
             # Files and tables may hold strings in different layouts.
             is_text = not pa.types.is_integer(batch.names.type)
             names = batch.names.cast(pa.large_string() if is_text else pa.int64())
-            columns = [names, as_column(counts), as_column(company)]
+            columns = [names, as_arrow(counts), as_arrow(company)]
             yield 0, pa.RecordBatch.from_arrays(columns, ["item", "count", "company"])
 
     def reduce(
@@ -76,15 +77,15 @@ class CountItems(Job):
     ) -> Iterator[tuple[str, pa.Table]]:
         counted = pa.Table.from_batches(batches).combine_chunks().to_batches()[0]
         names = counted.column("item").dictionary_encode()
-        which = view(names.indices, np.int32)
+        which = as_numpy(names.indices, np.int32)
         counts, company = (
-            np.bincount(which, view(column, np.int64)).astype(np.int64)
+            np.bincount(which, as_numpy(column, np.int64)).astype(np.int64)
             for column in counted.columns[1:]
         )
-        by_name = view(pc.array_sort_indices(names.dictionary), np.int64)
+        by_name = as_numpy(pc.array_sort_indices(names.dictionary), np.int64)
         ranking = by_name[np.argsort(-counts[by_name], kind="stable")][: np.count_nonzero(counts)]
-        columns = [names.dictionary, as_column(counts), as_column(company)]
-        yield "items", pa.Table.from_arrays(columns, counted.schema.names).take(as_column(ranking))
+        columns = [names.dictionary, as_arrow(counts), as_arrow(company)]
+        yield "items", pa.Table.from_arrays(columns, counted.schema.names).take(as_arrow(ranking))
 
 
 @dataclass(frozen=True)
@@ -140,7 +141,9 @@ class MineGroups(Job):
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
         codes = np.empty(len(self.items), np.int64)
-        codes[view(pc.array_sort_indices(self.names), np.int64)] = np.arange(0, 2 * len(codes), 2)
+        codes[as_numpy(pc.array_sort_indices(self.names), np.int64)] = np.arange(
+            0, 2 * len(codes), 2
+        )
         owned = self.group_of_items(task.partitions) == partition
         by_item = self._index(_joined(batches), owned)
         miner = GroupMiner(by_item, codes, np.array(self.counts, np.int64), owned)
@@ -148,10 +151,10 @@ class MineGroups(Job):
             # The runner can only stop a reducer when it yields.
             yield "families", _NO_ROWS
         starts, codes, *columns = miner.families
-        arrays = [as_lists(starts, as_column(codes)), *map(as_column, columns)]
+        arrays = [as_lists(starts, as_arrow(codes)), *map(as_arrow, columns)]
         yield "families", pa.Table.from_arrays(arrays, schema=FAMILIES)
         if miner.min_count > self.min_count:
-            raised = as_column(np.array([miner.min_count]))
+            raised = as_arrow(np.array([miner.min_count]))
             yield "raised", pa.Table.from_arrays([raised], schema=RAISED)
 
     def _index(self, rows: Rows, owned: Array) -> Index:
@@ -168,7 +171,7 @@ def _as_batch(rows: Rows) -> pa.RecordBatch:
     starts, ranks, weights = (
         np.concatenate([array], out=room(len(array), array.dtype)) for array in rows
     )
-    columns = [as_lists(starts, as_column(ranks)), as_column(weights)]
+    columns = [as_lists(starts, as_arrow(ranks)), as_arrow(weights)]
     return pa.RecordBatch.from_arrays(columns, ["ranks", "weight"])
 
 
@@ -176,8 +179,8 @@ def _joined(batches: Iterable[pa.RecordBatch]) -> Rows:
     lengths, ranks, weights = [], [], []
     for batch in batches:
         lengths.append(np.diff(starts_of(batch.column(0))))
-        ranks.append(view(batch.column(0).values, np.uint32))
-        weights.append(view(batch.column(1), np.int64))
+        ranks.append(as_numpy(batch.column(0).values, np.uint32))
+        weights.append(as_numpy(batch.column(1), np.int64))
     rows = room_for_rows(sum(map(len, weights)), sum(map(len, ranks)))
     np.cumsum(np.concatenate(lengths), out=rows.starts[1:])
     np.concatenate(ranks, out=rows.items)

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from weipulse.engine.arrays import Array
 from weipulse.engine.kernels import kernel
 from weipulse.errors import InputError
-from weipulse.patterns.arrays import Array
 from weipulse.patterns.baskets import Baskets, places_in, read_batches
 from weipulse.patterns.jobs import ranked
 from weipulse.patterns.recommendations import as_logged

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from weipulse.patterns.arrays import Array, room
+from weipulse.engine.arrays import Array, room
 from weipulse.patterns.bitsets import room_for_bitsets
 from weipulse.patterns.growth import Database, Room, grow
 from weipulse.patterns.projection import Index, room_to_project

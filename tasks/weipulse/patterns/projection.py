@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernels import kernel, prefetch
-from weipulse.patterns.arrays import Array, room
 from weipulse.patterns.compiled import BLOCK, copy_block, lean, signed
 from weipulse.patterns.rows import DROPPED, Rows, room_for_rows
 

@@ -10,8 +10,8 @@ import numba
 import numpy as np
 from numba.core import types
 
+from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernel_cache import cached
-from weipulse.patterns.arrays import Array, room
 
 
 def _c_function(name: str, result: Any, *parameters: Any) -> Callable[..., int]:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernels import kernel
-from weipulse.patterns.arrays import Array, room
 from weipulse.patterns.compiled import BLOCK, lean, lowest_bit, pasted
 
 # The number given to an item that is to be left out.

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from weipulse.engine.arrays import Array, as_numpy, room
 from weipulse.engine.kernels import kernel
 from weipulse.errors import InputError
-from weipulse.patterns.arrays import Array, room, starts_of, view
+from weipulse.patterns.arrays import starts_of
 from weipulse.patterns.compiled import lean, lowest_bit, pasted
 
 MAX_RULES = 10_000_000
@@ -80,7 +81,7 @@ def _lattice_of(itemsets: pl.DataFrame) -> Lattice:
         random_keys = np.random.default_rng(seed).integers(1, 1 << 63, len(items.dictionary))
         lattice = Lattice(
             starts,
-            random_keys[view(items.indices, np.int32)],
+            random_keys[as_numpy(items.indices, np.int32)],
             counts,
             np.zeros(len(counts), np.int64),
             np.full(4 << len(counts).bit_length(), _ABSENT, np.int32),

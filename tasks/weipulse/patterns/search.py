@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weipulse.patterns.arrays import Array
+from weipulse.engine.arrays import Array
 from weipulse.patterns.compiled import lean, lean_kernel, signed
 
 ALL, CLOSED, MAXIMAL = range(3)

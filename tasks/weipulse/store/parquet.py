@@ -27,12 +27,13 @@ def _encodings(schema: pa.Schema) -> dict[str, Any]:
     """Spend time only where it saves space, or a later reader's time."""
     leaves = dict(_leaf(field) for field in schema)
     named = [path for path, kind in leaves.items() if pa.types.is_dictionary(kind)]
-    small = [path for path, kind in leaves.items() if kind in (pa.int8(), pa.uint8(), pa.int16())]
+    small = [path for path, kind in leaves.items() if kind in (pa.int8(), pa.uint8())]
     numbers = {path: "snappy" for path, kind in leaves.items() if pa.types.is_primitive(kind)}
     return {
         # A dictionary is slow to build, and wasted on ids, times and free text.
         "use_dictionary": named + small,
         "write_statistics": list(numbers),
+        "write_batch_size": 1 << 13,
         # On numbers zstd takes twice as long, and saves little.
         "compression": dict.fromkeys(leaves, "zstd") | numbers,
     }

@@ -5,8 +5,8 @@ from enum import IntEnum
 import polars as pl
 
 from weipulse.store.table import Table
+from weipulse.store.times import TIME
 
-TIME = pl.Datetime("us", "UTC")
 # Hold this lock to change any of these tables.
 WEIBO_LOCK = "weibo"
 
@@ -59,8 +59,8 @@ EVENTS = Table(
 
 MEMBERS = Table("members", keys=("group",), schema={"uid": pl.Int64})
 
-# How fully a user's own timeline was seen on a day: complete, capped, hidden or blocked.
-# No row means that nobody looked, as with imported data.
+STATUSES_WORST_FIRST = ("blocked", "hidden", "capped", "complete")
+# How fully a user's own timeline was seen on a day. No row means that nobody looked.
 COVERAGE = Table(
     "coverage", keys=("day",), schema={"uid": pl.Int64, "status": pl.String, "reason": pl.String}
 )

@@ -25,6 +25,8 @@ class Classifier:
     topics: list[str]
     method: str
     k: int
+    # How often a cosine is squared to give its vote.
+    squarings: int
     analyzer: Analyzer
     vocabulary: Vocabulary
     weighting: Weighting
@@ -46,8 +48,7 @@ class Classifier:
         return found
 
     def vote(self, found: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
-        squarings = METHODS[self.method].squarings
-        return candidates.vote(found, k, self.labels, len(self.topics), squarings)
+        return candidates.vote(found, k, self.labels, len(self.topics), self.squarings)
 
     def decide(self, found: np.ndarray, least_confidence: float = 0) -> pl.DataFrame:
         """`topic` and `confidence`. A text with no evidence has a confidence of 0."""

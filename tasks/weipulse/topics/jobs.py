@@ -15,6 +15,7 @@ import polars as pl
 import pyarrow as pa
 
 from weipulse.engine import FileRange, Job, Split, Task
+from weipulse.engine.arrays import as_arrow, as_numpy
 from weipulse.store.files import file_size
 from weipulse.topics.language.analyzer import Tokens
 from weipulse.topics.language.strings import as_texts, in_chunks
@@ -115,9 +116,11 @@ class ClassifyTexts(Job):
         _, lane, lanes, constants = json.loads(piece.tag)
         for batch in Split((piece,)).batches(self.columns, _BATCH_ROWS):
             if lanes > 1:
-                batch = batch.filter(_spread(batch["id"].to_numpy(), lanes, salt=1) == lane)
+                batch = batch.filter(
+                    as_arrow(_spread(as_numpy(batch["id"]), lanes, salt=1) == lane)
+                )
             for name, value in constants.items():
-                batch = batch.append_column(name, pa.array(np.full(len(batch), value, np.int32)))
+                batch = batch.append_column(name, as_arrow(np.full(len(batch), value, np.int32)))
             yield pl.DataFrame(batch)
 
     def _merge_shards(self, frames: list[pl.DataFrame], task: Task) -> pl.DataFrame:

@@ -24,6 +24,8 @@ from weipulse.topics.methods.weighting import Weighting
 
 FORMAT_VERSION = 1
 _HEADER = "model.json"
+# Of models whose header does not say.
+_UNSTATED_SQUARINGS = {"learned": 4, "classic": 0, "bayes": 0}
 
 
 class DamagedModelError(InputError):
@@ -59,6 +61,7 @@ def write_model(contents: Contents, file: BinaryIO) -> None:
         "topics": classifier.topics,
         "method": classifier.method,
         "k": classifier.k,
+        "squarings": classifier.squarings,
         "calibration": classifier.calibration,
         "shard_sizes": list(map(len, contents.shards)),
     }
@@ -136,6 +139,7 @@ class _Reader:
             self.header["topics"],
             self.header["method"],
             self.header["k"],
+            self.header.get("squarings", _UNSTATED_SQUARINGS[self.header["method"]]),
             self.analyzer(),
             Vocabulary(self.array("vocabulary/hashes"), self.array("vocabulary/is_evidence")),
             self.weighting("weighting"),

@@ -3,7 +3,7 @@
 import polars as pl
 
 from weipulse.store import Table
-from weipulse.store.weibo_tables import TIME
+from weipulse.store.times import TIME
 
 # The topic of a text that gives no evidence for any.
 UNCLASSIFIED = "unclassified"

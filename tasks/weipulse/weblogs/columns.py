@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import pyarrow as pa
 
+from weipulse.engine.arrays import as_arrow, room
 from weipulse.engine.kernels import kernel
 
 _EPOCH = date(1970, 1, 1)
@@ -30,37 +31,53 @@ def rows_by_day(times: np.ndarray, zone: str) -> Iterator[tuple[int, np.ndarray 
     """Each local day's number and rows."""
     if not len(times):
         return
-    days = range(int(times.min()) // _DAY - 1, int(times.max()) // _DAY + 2)
+    days = range(int(times.min()) // _DAY - 1, int(times.max()) // _DAY + 3)
     edges = np.array([midnight(day, zone) for day in days])
-    if (times[1:] >= times[:-1]).all():
-        order, starts = None, np.searchsorted(times, edges)
-    else:
-        index = (np.searchsorted(edges, times, "right") - 1).astype(np.uint16)
-        order = np.argsort(index, kind="stable")
-        starts = np.searchsorted(index[order], np.arange(len(edges), dtype=np.uint16))
-    for day, start, end in zip(days, starts, [*starts[1:], len(times)], strict=True):
-        if start < end:
-            yield day, slice(start, end) if order is None else order[start:end]
+    index, sizes, is_ordered = _place_in_days(times, edges)
+    order = None if is_ordered else np.argsort(index, kind="stable")
+    for day, size, end in zip(days, sizes, sizes.cumsum(), strict=True):
+        if size:
+            yield day, slice(end - size, end) if order is None else order[end - size : end]
 
 
-def as_arrow(values: np.ndarray, kind: pa.DataType | None = None) -> pa.Array:
-    """Unlike `pa.array`, this does not import pandas, which takes a quarter of a second."""
-    length, kind = len(values), kind or pa.from_numpy_dtype(values.dtype)
-    if values.dtype == np.bool_:
-        values = np.packbits(values, bitorder="little")
-    return pa.Array.from_buffers(kind, length, [None, pa.py_buffer(np.ascontiguousarray(values))])
+@kernel
+def _place_in_days(times: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, np.ndarray, bool]:
+    """Each time's day, each day's size, and whether the days already come in order."""
+    index, sizes = np.empty(len(times), np.uint16), np.zeros(len(edges), np.int64)
+    row, day, is_ordered = 0, 0, True
+    while row < len(times):
+        first, earlier = row, day
+        day = int(np.searchsorted(edges, times[row], "right")) - 1
+        start, end = edges[day], edges[day + 1]
+        while row < len(times) and start <= times[row] < end:
+            row += 1
+        index[first:row] = day
+        sizes[day] += row - first
+        is_ordered &= day >= earlier
+    return index, sizes, is_ordered
+
+
+def take(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`values[rows]`, unchecked. numpy would widen the rows first, and fault in fresh memory."""
+    taken, bits = room(len(rows), values.dtype), f"i{values.itemsize}"
+    source = values.view(bits)
+    source.flags.writeable = False
+    places = np.ascontiguousarray(rows, np.int32).view(np.uint32)
+    places.flags.writeable = False
+    _take(source, places, taken.view(bits))
+    return taken
+
+
+@kernel
+def _take(values: np.ndarray, rows: np.ndarray, taken: np.ndarray) -> None:
+    for place in range(len(rows)):
+        taken[place] = values[rows[place]]
 
 
 def as_batch(columns: dict[str, pa.Array]) -> pa.RecordBatch:
     """Parquet is quicker to write and read when it knows that there are no nulls."""
     fields = [pa.field(name, column.type, nullable=False) for name, column in columns.items()]
     return pa.RecordBatch.from_arrays(list(columns.values()), schema=pa.schema(fields))
-
-
-def as_numpy(array: pa.Array) -> np.ndarray:
-    """Of signed integers or times, with no nulls."""
-    kind = np.dtype(f"i{array.type.byte_width}")
-    return np.frombuffer(array.buffers()[1] or b"", kind, len(array), array.offset * kind.itemsize)
 
 
 def as_times(microseconds: np.ndarray) -> pa.Array:

@@ -12,16 +12,17 @@ import polars as pl
 import pyarrow as pa
 
 from weipulse.engine import FileRange, Job, Split, Task
+from weipulse.engine.arrays import as_arrow, as_numpy
+from weipulse.engine.kernels import kernel
 from weipulse.engine.lines import ArchiveError, read_lines
 from weipulse.store.parquet import ROW_GROUP_ROWS
 from weipulse.weblogs.columns import (
-    as_arrow,
     as_batch,
     as_names,
-    as_numpy,
     as_times,
     day_named,
     rows_by_day,
+    take,
 )
 from weipulse.weblogs.key import fingerprint, load_key
 from weipulse.weblogs.parsing.fields import VERDICT_NAMES, Verdict
@@ -36,6 +37,7 @@ EDGE_LINES = 32
 _EXPECTED_LINES = FULL_LINES + CHUNK_BYTES // 10
 _OUTPUT = b"output"
 _VERDICTS = pl.Series(VERDICT_NAMES).to_arrow().cast(pa.string())
+_VERDICT_COUNT = len(Verdict)
 _Named: TypeAlias = tuple[str, int, pa.RecordBatch]
 
 
@@ -147,38 +149,56 @@ def _outputs(lines: Lines | None, stretches: list[Stretch], zone: str) -> Iterat
             "start": as_arrow(np.array([each.start for each in stretches])[within]),
             "index": as_arrow(rows - starts[within]),
         }
-        yield "unparsed", 1, as_batch(_columns(lines, source, rows) | places)
+        yield "unparsed", 1, as_batch(_line_columns(*_take_lines(lines, source, rows)) | places)
     yield "stretches", 0, _as_json_rows([vars(stretch) for stretch in stretches])
 
 
 def _requests_by_day(
     lines: Lines, source: np.ndarray, zone: str
 ) -> Iterator[tuple[str, int, pa.RecordBatch]]:
-    hits = np.flatnonzero(lines.verdict.take(lines.hit_rows) < int(Verdict.OTHER_HOST))
-    hit_rows = lines.hit_rows.take(hits)
-    for day, among in rows_by_day(lines.time.take(hit_rows), zone):
-        chosen = hits[among]
-        details = {
-            "user": as_arrow(lines.user.take(chosen)),
-            "page": as_names(lines.page.take(chosen), lines.page_names),
-            "referrer": as_arrow(lines.referrer.take(chosen)),
-            "origin": as_arrow(lines.origin.take(chosen)),
-        }
-        yield "hits", day, as_batch(_columns(lines, source, hit_rows[among]) | details)
-    is_dropped = lines.verdict < int(Verdict.SKIPPED)
-    is_dropped[hit_rows] = False
-    dropped_rows = np.flatnonzero(is_dropped)
-    for day, among in rows_by_day(lines.time.take(dropped_rows), zone):
-        yield "drops", day, as_batch(_columns(lines, source, dropped_rows[among]))
+    hits, hit_rows, dropped_rows = _kept_and_dropped(lines.verdict, lines.hit_rows)
+    for kind, rows in (("hits", hit_rows), ("drops", dropped_rows)):
+        columns = _take_lines(lines, source, rows)
+        for day, among in rows_by_day(columns[0], zone):
+            arrays = _line_columns(*(column[among] for column in columns))
+            if kind == "hits":
+                chosen = hits[among]
+                arrays |= {
+                    "user": as_arrow(take(lines.user, chosen)),
+                    "page": as_names(take(lines.page, chosen), lines.page_names),
+                    "referrer": as_arrow(take(lines.referrer, chosen)),
+                    "origin": as_arrow(take(lines.origin, chosen)),
+                }
+            yield kind, day, as_batch(arrays)
 
 
-def _columns(lines: Lines, source: np.ndarray, rows: np.ndarray) -> dict[str, pa.Array]:
-    verdicts = as_arrow(lines.verdict.take(rows))
+@kernel
+def _kept_and_dropped(verdict: np.ndarray, hit_rows: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The hits that are kept, their rows, and the rows of all other requests."""
+    hits, kept_rows = np.empty((2, len(hit_rows)), np.int32)
+    is_kept, kept = np.zeros(len(verdict), np.bool_), 0
+    for hit, row in enumerate(hit_rows):
+        hits[kept], kept_rows[kept], is_kept[row] = hit, row, verdict[row] < Verdict.OTHER_HOST
+        kept += is_kept[row]
+    dropped_rows, dropped = np.empty(len(verdict), np.int32), 0
+    for row in range(len(verdict)):
+        dropped_rows[dropped] = row
+        dropped += (verdict[row] < Verdict.SKIPPED) & ~is_kept[row]
+    return hits[:kept], kept_rows[:kept], dropped_rows[:dropped]
+
+
+def _take_lines(lines: Lines, source: np.ndarray, rows: np.ndarray) -> list[np.ndarray]:
+    return [take(column, rows) for column in (lines.time, lines.hash, source, lines.verdict)]
+
+
+def _line_columns(
+    time: np.ndarray, line: np.ndarray, source: np.ndarray, verdict: np.ndarray
+) -> dict[str, pa.Array]:
     return {
-        "time": as_times(lines.time.take(rows)),
-        "line": as_arrow(lines.hash.take(rows)),
-        "source": as_arrow(source.take(rows)),
-        "verdict": pa.DictionaryArray.from_arrays(verdicts, _VERDICTS, safe=False),
+        "time": as_times(time),
+        "line": as_arrow(line),
+        "source": as_arrow(source),
+        "verdict": pa.DictionaryArray.from_arrays(as_arrow(verdict), _VERDICTS, safe=False),
     }
 
 
@@ -198,10 +218,19 @@ def _tallies(day: int, batch: pa.RecordBatch) -> Iterator[tuple]:
     )
     edges = [0, *np.flatnonzero(source[1:] != source[:-1]) + 1, len(source)]
     for rows in (slice(*pair) for pair in pairwise(edges)):
-        counts = zip(VERDICT_NAMES, np.bincount(verdict[rows]).tolist(), strict=False)
+        counts = zip(VERDICT_NAMES, _count_verdicts(verdict[rows]).tolist(), strict=True)
         verdicts = {name: count for name, count in counts if count}
         span = int(time[rows].min()), int(time[rows].max())
         yield str(day_named(day)), int(source[rows.start]), verdicts, *span
+
+
+@kernel
+def _count_verdicts(verdicts: np.ndarray) -> np.ndarray:
+    # Neighbours count apart, or each addition would wait for the one before.
+    counts = np.zeros((4, _VERDICT_COUNT), np.int64)
+    for row in range(len(verdicts)):
+        counts[row & 3, np.uint8(verdicts[row])] += 1
+    return counts[0] + counts[1] + counts[2] + counts[3]
 
 
 def _as_json_rows(values: list[Any]) -> pa.RecordBatch:

@@ -5,11 +5,11 @@ from typing import Any
 import polars as pl
 
 from weipulse.store.table import Table
+from weipulse.store.times import TIME
 
 _DAILY = ("site", "day")
-_TIME = pl.Datetime("us", "UTC")
 # `line` is a keyed hash of the line's text, and `source` the log that it came from.
-_LINE: dict[str, Any] = {"time": _TIME, "line": pl.Int64, "source": pl.Int32, "verdict": pl.String}
+_LINE: dict[str, Any] = {"time": TIME, "line": pl.Int64, "source": pl.Int32, "verdict": pl.String}
 
 # Every log ever read, known by its content. It has no days, so it outlives retention.
 SOURCES = Table(
@@ -51,7 +51,7 @@ UNPARSED = Table("log_unparsed", keys=_DAILY, schema=_LINE | {"number": pl.Int64
 
 # Hits dropped for how their visitor behaved that day.
 BOT_HITS = Table(
-    "bot_hits", keys=_DAILY, schema={"time": _TIME, "user": pl.Int64, "reason": pl.String}
+    "bot_hits", keys=_DAILY, schema={"time": TIME, "user": pl.Int64, "reason": pl.String}
 )
 
 # This and PAGE_VIEWS are filed under the day on which the session began.
@@ -61,8 +61,8 @@ SESSIONS = Table(
     schema={
         "session": pl.Int64,
         "user": pl.Int64,
-        "start": _TIME,
-        "end": _TIME,
+        "start": TIME,
+        "end": TIME,
         "views": pl.Int32,
         "entry": pl.String,
         "exit": pl.String,
@@ -75,7 +75,7 @@ PAGE_VIEWS = Table(
     schema={
         "session": pl.Int64,
         "step": pl.Int32,
-        "time": _TIME,
+        "time": TIME,
         "page": pl.String,
         "inferred": pl.Boolean,
     },

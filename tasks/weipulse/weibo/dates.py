@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from weipulse.store.weibo_tables import TIME
+from weipulse.store.times import TIME
 from weipulse.weibo.spellings import fill_unparsed
 
 BEIJING = "Asia/Shanghai"

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from weipulse.engine.arrays import as_numpy
 from weipulse.engine.threads import available_cores
 from weipulse.progress import track
 from weipulse.store import Partition, Publication, Snapshot
 from weipulse.store.snapshot import read_partitions
-from weipulse.store.weibo_tables import EVENTS, TIME
+from weipulse.store.times import TIME
+from weipulse.store.weibo_tables import EVENTS
 from weipulse.weibo.dates import BEIJING
 from weipulse.weibo.merging import merge_events
 
@@ -93,8 +94,7 @@ def write_days(
 
 
 def _id_range(rows: pa.Table, known: Sequence[int]) -> dict[str, list[int]]:
-    # Arrow's own to_numpy would load pandas.
-    ids = np.from_dlpack(rows["id"].combine_chunks())
+    ids = as_numpy(rows["id"].combine_chunks())
     ids = ids[ids > 0]
     ends = [*known, *((int(ids.min()), int(ids.max())) if len(ids) else ())]
     return {"ids": [min(ends), max(ends)]} if ends else {}

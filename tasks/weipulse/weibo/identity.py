@@ -90,13 +90,18 @@ def _hash_block(block: pl.Series) -> np.ndarray:
     lengths = np.diff(offsets)
     word_counts = (lengths + 7) // 8
     ends = word_counts.cumsum()
-    places = np.arange(ends[-1]) - np.repeat(ends - word_counts, word_counts)
+    firsts, every_word = ends - word_counts, np.arange(ends[-1])
     padded = data.to_pybytes() + bytes(8)
-    word_at_byte = np.ndarray(len(padded) - 7, "<u8", padded, strides=(1,))
-    words = word_at_byte[np.repeat(offsets[:-1], word_counts) + 8 * places]
+    word_at_byte = np.ndarray(len(padded) - 7, "V8", padded, strides=(1,))
+    first_bytes = np.repeat(offsets[:-1] - 8 * firsts, word_counts)
+    first_bytes += 8 * every_word
+    words = word_at_byte[first_bytes].view("<u8")
     # A last word runs on into the next text; shifting drops those bytes.
     filled = lengths > 0
     words[ends[filled] - 1] <<= (-lengths[filled] % 8 * 8).view(np.uint64)
-    sums = np.zeros(len(words) + 1, np.uint64)
-    _mix(words + (places.view(np.uint64) + np.uint64(1)) * _GOLDEN).cumsum(out=sums[1:])
-    return sums[ends] - sums[ends - word_counts] + lengths.view(np.uint64)
+    places = np.repeat(1 - firsts, word_counts)
+    places += every_word
+    words += places.view(np.uint64) * _GOLDEN
+    sums = lengths.astype(np.uint64)
+    sums[filled] += np.add.reduceat(_mix(words), firsts[filled])
+    return sums

@@ -80,11 +80,6 @@ def seconds_in_id(mid: pl.Expr) -> pl.Expr:
     return pl.when(mid.is_between(*_TIMED)).then(mid // 2**_CLOCK_SHIFT + _CLOCK_START)
 
 
-def time_of_id(mid: int) -> datetime | None:
-    seconds = pl.select(seconds_in_id(pl.lit(mid, pl.Int64))).item()
-    return seconds and datetime.fromtimestamp(seconds, UTC)
-
-
 def id_at(time: datetime, serial: int = 0) -> int:
     """An id as Weibo would have given it at that time."""
     return (int(time.astimezone(UTC).timestamp()) - _CLOCK_START << _CLOCK_SHIFT) + serial

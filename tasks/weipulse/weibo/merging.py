@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from weipulse.store.weibo_tables import TIME
+from weipulse.store.times import TIME
 from weipulse.weibo.identity import is_repeated, stand_in_ids
 from weipulse.weibo.ids import CLOCK_SLACK_SECONDS, seconds_in_id
 

@@ -9,16 +9,8 @@ import polars as pl
 from weipulse.store import Publication, Snapshot, Table
 from weipulse.store.snapshot import read_partitions
 from weipulse.store.table import Keys
-from weipulse.store.weibo_tables import (
-    COVERAGE,
-    EVENTS,
-    FOLLOWS,
-    MEMBERS,
-    TIME,
-    USERS,
-    WEIBO_LOCK,
-    Kind,
-)
+from weipulse.store.times import TIME
+from weipulse.store.weibo_tables import COVERAGE, EVENTS, FOLLOWS, MEMBERS, USERS, WEIBO_LOCK, Kind
 from weipulse.weibo.event_days import add_events, write_days
 from weipulse.weibo.identity import stand_in_ids
 from weipulse.weibo.ids import pseudonym_of

@@ -13,6 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from weipulse.engine import FileRange, Job, Split
+from weipulse.engine.lines import read_lines
 from weipulse.errors import InputError, PermanentError
 from weipulse.store.files import open_file
 
@@ -32,7 +33,8 @@ def _read_words(path):
 def _words_in(piece):
     split = Split((piece,))
     if isinstance(piece, FileRange) and piece.tag == "text":
-        return [word for *_, chunk in split.lines(999) for word in str(chunk, "utf-8").split()]
+        chunks = read_lines(piece.path, piece.start, piece.end, 999)
+        return [word for _, chunk in chunks for word in str(chunk, "utf-8").split()]
     return [word for batch in split.batches(["word"]) for word in batch["word"].to_pylist()]
 
 

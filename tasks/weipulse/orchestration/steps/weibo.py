@@ -50,10 +50,11 @@ def import_inbox(run: Run) -> dict[str, Any]:
 
 
 def upload(run: Run) -> dict[str, int]:
-    """Put the window's events where the workers can read them: on HDFS, for the Hadoop engine."""
-    from weipulse.store.weibo_tables import EVENTS
+    """Put the events to rank where the workers can read them: on HDFS, for the Hadoop engine."""
+    from weipulse.activity.ranking import Question
 
-    return run.workspace.runner.upload(run.workspace.store.snapshot().files(EVENTS, run.window()))
+    question = Question.asked(run.settings, run.window())
+    return run.workspace.runner.upload(question.event_files(run.workspace.store.snapshot()))
 
 
 def count_and_heap(run: Run) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+from weipulse.engine.arrays import as_arrow
 from weipulse.engine.kernels import inlined, kernel
 from weipulse.errors import InputError, PermanentError
 from weipulse.topics.language import hashing
@@ -48,7 +49,7 @@ class Tokens(NamedTuple):
         """Each text's list of words."""
         data, word_starts, list_starts = _spell(self)
         words = from_bytes(data, word_starts).to_arrow()
-        return pl.Series("words", pa.LargeListArray.from_arrays(list_starts, words))
+        return pl.Series("words", pa.LargeListArray.from_arrays(as_arrow(list_starts), words))
 
 
 @dataclass(frozen=True)

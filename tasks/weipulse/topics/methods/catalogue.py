@@ -21,14 +21,16 @@ class Method:
     index: Callable[[np.ndarray, np.ndarray], Index]
     # None for a method that has no neighbours.
     usual_k: int | None
-    # Cosines in the learned space are all high. Squaring them silences far neighbours, which
-    # would otherwise outvote a topic that has fewer than k examples.
+    # Squaring cosines quietens far neighbours, which would otherwise outvote a topic that has fewer
+    # than k examples. In the learned space all cosines are high, so they are squared more often.
     squarings: int = 0
 
 
 METHODS = {
     "learned": Method(learned.fit, learned.place, DenseIndex.build, usual_k=50, squarings=4),
-    "classic": Method(classic.fit, classic.place, classic.InvertedIndex.build, usual_k=20),
+    "classic": Method(
+        classic.fit, classic.place, classic.InvertedIndex.build, usual_k=50, squarings=1
+    ),
     "bayes": Method(bayes.fit, bayes.place, bayes.TopicIndex.build, usual_k=None),
 }
 

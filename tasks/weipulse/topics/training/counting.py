@@ -9,6 +9,7 @@ import polars as pl
 import pyarrow as pa
 
 from weipulse.engine import Job, Split, Task
+from weipulse.engine.arrays import as_arrow
 from weipulse.topics.language.strings import as_texts, in_chunks
 from weipulse.topics.language.terms import FORM, PAIR, SORT_SHIFT, find_terms
 from weipulse.topics.model_file import read_analyzer
@@ -42,7 +43,8 @@ class CountTerms(Job):
                 owners = terms % np.uint64(task.partitions)
                 for partition in range(task.partitions):
                     owned = owners == partition
-                    yield partition, pa.record_batch([terms[owned], counts[owned]], COUNTS)
+                    columns = [as_arrow(terms[owned]), as_arrow(counts[owned])]
+                    yield partition, pa.RecordBatch.from_arrays(columns, schema=COUNTS)
 
     def reduce(
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task

@@ -74,6 +74,7 @@ def fit_model(
         topics,
         method_name,
         k,
+        method.squarings,
         corpus.analyzer,
         corpus.vocabulary,
         fitted.weighting,

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from weipulse.engine.arrays import room
 from weipulse.engine.kernels import kernel
 from weipulse.weblogs.parsing.fields import Field, Verdict
 from weipulse.weblogs.parsing.memory import hash_bytes
@@ -46,7 +47,7 @@ class Columns(NamedTuple):
     @classmethod
     def with_room(cls, rows: int) -> "Columns":
         kinds = ("i8", "?", "i8", "i1", "i8", "i8", "?", "i2", "i4", "i4", "i4")
-        return cls(*(np.empty(rows, kind) for kind in kinds))
+        return cls(*(room(rows, kind) for kind in kinds))
 
 
 @kernel

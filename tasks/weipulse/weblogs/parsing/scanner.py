@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
-from weipulse.weblogs.columns import as_numpy
+from weipulse.engine.arrays import as_numpy
+from weipulse.weblogs.columns import take
 from weipulse.weblogs.parsing import splitting
 from weipulse.weblogs.parsing.agents import agent_names, are_bots
 from weipulse.weblogs.parsing.blocks import Columns, read_block
@@ -123,16 +124,16 @@ class Scanner:
         page_of_url = as_numpy(pages.indices)
         if self._rules.ignore_pages or self._rules.ignore_feeds:
             is_ignored = are_ignored(urls, self._rules).to_numpy()
-            lines.verdict[hits.row[is_ignored.take(hits.page)]] = Verdict.IGNORED_PAGE
+            lines.verdict[hits.row[take(is_ignored, hits.page)]] = Verdict.IGNORED_PAGE
         agents = agent_names(decode_texts(*self._agents.texts()))
         if self._rules.drop_bots:
-            lines.verdict[hits.row[are_bots(agents).to_numpy().take(hits.agent)]] = (
+            lines.verdict[hits.row[take(are_bots(agents).to_numpy(), hits.agent)]] = (
                 Verdict.BOT_AGENT
             )
-        referrer = hash_texts(pages.dictionary).take(page_of_url).take(hits.referrer)
+        referrer = take(hash_texts(pages.dictionary)[page_of_url], hits.referrer)
         referrer *= hits.origin >= THIS_SITE
         # A login or a cookie is one visitor on any browser.
-        browser = hash_texts(agents.replace("-", "").to_arrow()).take(hits.agent)
+        browser = take(hash_texts(agents.replace("-", "").to_arrow()), hits.agent)
         browser *= hits.is_anonymous
         return Lines(
             time=lines.time
@@ -142,7 +143,7 @@ class Scanner:
             verdict=lines.verdict,
             hit_rows=hits.row,
             user=keyed_hashes(self._key, hits.client, browser),
-            page=page_of_url.take(hits.page),
+            page=take(page_of_url, hits.page),
             page_names=pages.dictionary,
             referrer=referrer,
             origin=hits.origin,

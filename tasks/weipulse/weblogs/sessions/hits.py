@@ -7,8 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from weipulse.engine.arrays import as_numpy, room
 from weipulse.engine.kernels import inlined, kernel
-from weipulse.weblogs.columns import as_numpy
+from weipulse.weblogs.columns import take
 from weipulse.weblogs.parsing.interning import hash_texts
 
 NO_PAGE = -1
@@ -29,14 +30,16 @@ class Hits:
     origin: np.ndarray
     is_robots_txt: np.ndarray
 
-    def take(self, rows: np.ndarray | slice) -> Self:
+    def take(self, rows: np.ndarray) -> Self:
+        rows = rows.astype(np.int32, copy=False)
         columns = (each.name for each in fields(self) if each.name != "names")
-        return replace(self, **{name: getattr(self, name)[rows] for name in columns})
+        return replace(self, **{name: take(getattr(self, name), rows) for name in columns})
 
 
 def ordered_hits(batches: list[pa.RecordBatch]) -> Hits:
     def column(name: str) -> np.ndarray:
-        return np.concatenate([as_numpy(batch[name]) for batch in batches])
+        parts = [as_numpy(batch[name]) for batch in batches]
+        return np.concatenate(parts, out=room(sum(map(len, parts)), parts[0].dtype))
 
     # Nearly sorted times are quick to sort.
     batches = sorted(batches, key=lambda batch: as_numpy(batch["time"])[0])
@@ -64,7 +67,7 @@ def _pages(batches: list[pa.RecordBatch]) -> tuple[pa.Array, np.ndarray]:
     ranks[as_numpy(order)] = np.arange(len(order), dtype=np.int32)
     codes, starts = ranks[as_numpy(merged.indices)], np.cumsum([len(c.dictionary) for c in columns])
     pages = [
-        part.take(as_numpy(column.indices))
+        take(part, as_numpy(column.indices))
         for part, column in zip(np.split(codes, starts[:-1]), columns, strict=True)
     ]
     return merged.dictionary.take(order), np.concatenate(pages)

@@ -9,15 +9,15 @@ import polars as pl
 import pyarrow as pa
 
 from weipulse.engine import FileRange, Job, Split, Task
+from weipulse.engine.arrays import as_arrow, as_numpy
 from weipulse.store.parquet import read_parquet
 from weipulse.weblogs.columns import (
-    as_arrow,
     as_batch,
     as_names,
-    as_numpy,
     as_times,
     day_named,
     midnight,
+    take,
 )
 from weipulse.weblogs.parsing.interning import hash_texts
 from weipulse.weblogs.rules import SessionRules
@@ -107,16 +107,16 @@ def _deal(
     def has_verdict(name: str) -> np.ndarray:
         verdicts = batch["verdict"]
         is_it = np.array([each == name for each in verdicts.dictionary.to_pylist()])
-        return is_it.take(as_numpy(verdicts.indices))
+        return take(is_it, as_numpy(verdicts.indices))
 
     share = (as_numpy(batch["user"]) & 0xFFFF) * len(partitions) >> 16
     share[has_verdict("copy")] = -1
     is_robots_txt, pages = has_verdict("robots_txt").view(np.int8), batch["page"]
     for index, partition in enumerate(partitions):
-        rows = np.flatnonzero(share == index)
-        columns = {name: as_arrow(as_numpy(batch[name]).take(rows)) for name in _COPIED}
-        columns["page"] = as_names(as_numpy(pages.indices).take(rows), pages.dictionary)
-        columns["is_robots_txt"] = as_arrow(is_robots_txt.take(rows))
+        rows = np.flatnonzero(share == index).astype(np.int32)
+        columns = {name: as_arrow(take(as_numpy(batch[name]), rows)) for name in _COPIED}
+        columns["page"] = as_names(take(as_numpy(pages.indices), rows), pages.dictionary)
+        columns["is_robots_txt"] = as_arrow(take(is_robots_txt, rows))
         columns["day"] = as_arrow(np.full(len(rows), day, np.int32))
         yield partition, pa.record_batch(columns)
 
@@ -142,7 +142,8 @@ def _without_bots(hits: Hits, rules: SessionRules) -> tuple[Hits, pa.RecordBatch
         "user": as_arrow(hits.user[rows]),
         "reason": pa.DictionaryArray.from_arrays(as_arrow(behaviour[rows]), _BEHAVIOURS),
     }
-    return hits.take(behaviour == visits.KEPT) if len(rows) else hits, pa.record_batch(bots)
+    kept = hits.take(np.flatnonzero(behaviour == visits.KEPT)) if len(rows) else hits
+    return kept, pa.record_batch(bots)
 
 
 def _sessions_by_day(
@@ -163,7 +164,7 @@ def _sessions_by_day(
     by_day = sort_by_number(np.arange(len(first)), first_day - eve, len(midnights))
     rank = np.empty(len(first), np.int32)
     rank[by_day] = np.arange(len(first), dtype=np.int32)
-    session = rank.take(session)
+    session = take(rank, session)
     order = sort_by_number(np.arange(len(session)), session, len(first))
     starts = np.concatenate([[0], np.cumsum(np.bincount(session))])
     first_day = first_day[by_day]

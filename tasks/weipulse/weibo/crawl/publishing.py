@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from weipulse.store.weibo_tables import COVERAGE, EVENTS, FOLLOWS, TIME, USERS, WEIBO_LOCK
+from weipulse.store.times import TIME
+from weipulse.store.weibo_tables import COVERAGE, EVENTS, FOLLOWS, USERS, WEIBO_LOCK
 from weipulse.weibo.crawl.jobs import Days
 from weipulse.weibo.crawl.members import ListGap
 from weipulse.weibo.crawl.state import State

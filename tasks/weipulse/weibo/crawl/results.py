@@ -5,11 +5,10 @@ from collections.abc import Sequence
 import polars as pl
 
 from weipulse.store import Snapshot
-from weipulse.store.weibo_tables import COVERAGE, MEMBERS
+from weipulse.store.weibo_tables import COVERAGE, MEMBERS, STATUSES_WORST_FIRST
 from weipulse.weibo.crawl.tables import GAPS
 from weipulse.window import Window
 
-_WORST_FIRST = ("blocked", "hidden", "capped", "complete")
 _SENTENCES = {
     "members": "The group has more members than were crawled: {reason}.",
     "super_topic": "The super topic was not read in full: {reason}.",
@@ -29,7 +28,7 @@ _NOUNS = {
 def member_coverage(snapshot: Snapshot, window: Window, group: str) -> pl.DataFrame:
     """`uid`, `status` and `reason` of each member's worst day in the window."""
     rows = snapshot.read(COVERAGE, window).join(snapshot.read(MEMBERS, group=group), on="uid")
-    worst_first = rows.sort(pl.col("status").cast(pl.Enum(_WORST_FIRST)), "reason")
+    worst_first = rows.sort(pl.col("status").cast(pl.Enum(STATUSES_WORST_FIRST)), "reason")
     return worst_first.unique("uid", keep="first").sort("uid")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from weipulse.errors import InputError
-from weipulse.store.weibo_tables import TIME
+from weipulse.store.times import TIME
 from weipulse.weibo.dates import RELATIVE, parse_times
 from weipulse.weibo.ids import CLOCK_SLACK_SECONDS, seconds_in_id
 from weipulse.weibo.importers.sources import Source

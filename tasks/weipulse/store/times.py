@@ -1,0 +1,5 @@
+"""The type of every stored time."""
+
+import polars as pl
+
+TIME = pl.Datetime("us", "UTC")

@@ -82,3 +82,15 @@ def test_reading_lists_leaves_their_items_as_they_were():
     before = sys.getrefcount(item)
     frequent_itemsets(baskets, 0.5)
     assert sys.getrefcount(item) == before
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 5), max_size=6), max_size=90),
+    st.sampled_from([(1, 0), (1, -3), (9, 1000), (10**8, 0)]),
+    st.sampled_from([pl.Int32, pl.Int64]),
+)
+def test_a_column_of_numbers_is_the_same_however_they_are_spread(baskets, spread, kind):
+    step, first = spread
+    baskets = [[first + step * item for item in basket] for basket in baskets * 4]
+    found = frequent_itemsets(pl.Series(baskets, dtype=pl.List(kind))[1:], min_count=1)
+    assert as_dict(found) == by_definition(baskets[1:], 1)

@@ -152,3 +152,15 @@ def test_a_model_of_format_1_still_opens_and_answers_as_it_did():
     expected = pl.read_csv(folder / "answers.csv")
     found = TopicModel.load(folder / "topics.model").predict(expected["text"])
     assert_frame_equal(found, expected.drop("text"), abs_tol=0.01)
+
+
+def test_a_classic_model_that_does_not_state_its_vote_keeps_the_plain_cosine(tmp_path):
+    small_model("classic").save(tmp_path / "stated.model")
+    with (
+        zipfile.ZipFile(tmp_path / "stated.model") as stated,
+        zipfile.ZipFile(tmp_path / "unstated.model", "w") as unstated,
+    ):
+        for name in stated.namelist():
+            unstated.writestr(name, stated.read(name).replace(b'"squarings": 1, ', b""))
+    models = (TopicModel.load(tmp_path / f"{name}.model") for name in ("stated", "unstated"))
+    assert [model.contents.classifier.squarings for model in models] == [1, 0]

@@ -218,6 +218,7 @@ def test_an_archive_that_unpacks_too_far_is_refused(tmp_path, monkeypatch):
 def test_a_last_line_without_a_newline_counts_if_it_is_whole(tmp_path):
     site = Site(tmp_path)
     assert site.add([line("/a"), line("/b").rstrip()])["added"] == 2
+    assert site.add([line("/d"), "   "])["rejected"] == 0
     path = site.write([W3C, "2024-03-04 10:00:00 192.0.2.1 GET /c 200"])
     assert site.add(path)["rejected_by_reason"] == {"unfinished": 1}
     os.utime(path, (0, 0))

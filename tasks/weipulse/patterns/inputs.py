@@ -10,6 +10,7 @@ import pyarrow as pa
 from weipulse.engine.arrays import Array, as_arrow
 from weipulse.errors import InputError
 from weipulse.patterns.arrays import as_lists, starts_from
+from weipulse.patterns.numbering import as_dictionary
 from weipulse.patterns.python_lists import number_items
 
 _FORMS = "Pass a list of item lists, a column of lists, or a one-hot frame."
@@ -59,11 +60,12 @@ def _from_column(lists: pl.Series) -> pa.Array:
         inner.is_integer() or inner in (pl.String, pl.Categorical, pl.Enum, pl.Null)
     ):
         raise InputError(f"A column of {lists.dtype} does not hold lists of strings or numbers.")
-    lists = lists.cast(pl.List(pl.Int64 if inner.is_integer() else pl.String))
+    if inner not in (pl.Int32, pl.Int64):
+        lists = lists.cast(pl.List(pl.Int64 if inner.is_integer() else pl.String))
     column = lists.to_arrow()
     if column.null_count or column.values.null_count:
         column = lists.fill_null([]).list.drop_nulls().to_arrow()
-    return pa.LargeListArray.from_arrays(column.offsets, column.values.dictionary_encode())
+    return pa.LargeListArray.from_arrays(column.offsets, as_dictionary(column.values))
 
 
 def _from_frame(frame: pl.DataFrame) -> pa.Array:

@@ -53,7 +53,7 @@ def number_items(baskets: list[Any]) -> tuple[Array, Array, list[Any]]:
 
 def _has_large_numbers(baskets: list[list[Any]]) -> bool:
     """Python makes a new object for each, so their addresses would never be seen twice."""
-    sample = [item for basket in baskets[:: 1 + len(baskets) // 20] for item in basket[-20:]]
+    sample = [item for basket in baskets[:: 1 + len(baskets) // 20] for item in basket[-3:]]
     return any(isinstance(item, int) and item > _LARGEST_SHARED_NUMBER for item in sample)
 
 

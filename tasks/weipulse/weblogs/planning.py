@@ -147,7 +147,7 @@ class Planner:
             return size
         start = max(0, size - 2 * LONGEST_LINE)
         *before, last = read_text_at(path, start, size - start).rsplit(b"\n", 2)
-        if len(last) > LONGEST_LINE:
+        if len(last) > LONGEST_LINE or last.isspace():
             return size
         scanner = Scanner(self._rules, self._key)
         verdicts = scanner.feed(padded(b"\n".join([*before[-1:], last])), header)

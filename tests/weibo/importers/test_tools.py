@@ -178,6 +178,14 @@ def test_nghuyong(write, load, stored):
     assert stored("uid", "following", table=USERS) == [(OTHER, 4)]
 
 
+@pytest.mark.parametrize("between", [" ", "", "-"])
+def test_an_export_is_known_however_its_header_is_spaced(write, load, stored, between):
+    # MediaCrawler's `create_time` is eight hours out, so reading it as any table's would be wrong.
+    header = "Note_Id,Content,Create_Time,Create_Date_Time,Liked_Count,User_Id"
+    load(write("a.csv", header.replace("_", between), f"{ID},好,1709663407,{WHEN}+08:00,3,{UID}"))
+    assert stored("id", "uid", "time", "likes") == [(ID, UID, WHEN, 3)]
+
+
 def test_media_crawler_hashes_are_pseudonyms_until_another_tool_names_the_user(write, load, stored):
     # The first 16 digits of the uid's SHA-256.
     header = "note_id,content,create_time,create_date_time,liked_count,creator_hash,nickname"

@@ -39,6 +39,12 @@ class Layout:
     mend_cells: Mend | None = None
     mend_fields: Mend | None = None
 
+    @property
+    def names(self) -> set[str]:
+        """Of every column that is looked at."""
+        choices = ((names,) if isinstance(names, str) else names for names in self.columns.values())
+        return set(self.marks).union(*choices)
+
     def fields(self, cells: pl.DataFrame) -> pl.DataFrame:
         """The cells under their fields' names."""
         cells = self.mend_cells(cells) if self.mend_cells else cells

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import polars as pl
@@ -111,7 +111,8 @@ def _recognise(
 ) -> Found:
     name = files.printable(path)
     found = Found(skipped={} if sheets else {name: "no table in it"})
-    for part, sheet in sheets.items():
+    for part, written in sheets.items():
+        sheet = _as_its_tool_spells(written)
         if layout := _layout(sheet.cells, chosen):
             found.sources.append(_source(path, name + part, sheet, layout))
         else:
@@ -125,6 +126,21 @@ def _recognise(
         f"Cannot import {name}: {_UNRECOGNISED}. It has: {columns or 'none'}. "
         "Name them with --column uid=NAME --column time=NAME."
     )
+
+
+def _as_its_tool_spells(sheet: Sheet) -> Sheet:
+    """An export headed `Create Time` has the same quirks as one headed `create_time`."""
+    exact = set(sheet.cells.columns)
+    if any(exact.issuperset(layout.marks) for layout in TOOL_LAYOUTS):
+        return sheet
+    present = {letters(name): name for name in sheet.cells.columns}
+    for layout in TOOL_LAYOUTS:
+        # Any table might have an `id`; `_id` is a mark only as it is written.
+        if all(letters(mark) in present and mark[0] != "_" for mark in layout.marks):
+            wanted = (name for name in layout.names - exact if letters(name) in present)
+            renamed = sheet.cells.rename({present[letters(name)]: name for name in wanted})
+            return replace(sheet, cells=renamed)
+    return sheet
 
 
 def _layout(cells: pl.DataFrame, chosen: Mapping[str, str]) -> Layout | None:

@@ -60,7 +60,7 @@ def test_a_clear_a_time_out_and_a_sigkill_each_leave_no_application(hadoop_clust
     with served_airflow(home, **hadoop_cluster.environment) as airflow:
         run = airflow.trigger("weibo_daily", day=str(DAY), engine="hadoop")
         cleared = live_application(run, attempt=1)
-        seconds.write_text("90")
+        seconds.write_text("45")
         which = {"dag_run_id": run.run_id, "task_ids": [[TASK, 0]], "only_failed": False}
         airflow.api("dags/weibo_daily/clearTaskInstances", "POST", dry_run=False, **which)
         expect_killed(cleared)

@@ -85,11 +85,14 @@ def test_a_batch_of_many_shuffle_values_arrives_whole(on_yarn, tmp_path):
 
 @pytest.fixture
 def blind_python(tmp_path):
-    """An interpreter for which the checkout and the virtual environment are empty folders."""
+    """An interpreter for which the checkout and the virtual environment are empty folders.
+
+    It starts through /bin/sh, which drops the variables that Hadoop names with dots.
+    """
     hide = "; ".join(f"mount -t tmpfs none '{folder}'" for folder in (sys.prefix, CHECKOUT))
     script = tmp_path / "python"
     script.write_text(
-        f'#!/bin/bash\nexec unshare -rm bash -ec "{hide}"\'; exec "$@"\' - '
+        f'#!/bin/sh\nexec unshare -rm bash -ec "{hide}"\'; exec "$@"\' - '
         f"'{Path(sys.executable).resolve()}' \"$@\"\n"
     )
     script.chmod(0o755)

@@ -5,6 +5,9 @@
 # here lets any failure be reported, even that of a Python that is missing or has crashed.
 exec 3<>"/dev/tcp/127.0.0.1/$(printenv mapreduce.pipes.command.port)"
 
+# A Python that starts through /bin/sh loses variables with dots in their names.
+export PIPES_SECRET_FILE=$(printenv hadoop.pipes.shared.secret.location)
+
 # Without Kerberos, a new JVM would log in as the NodeManager's user. YARN names the job's in USER.
 export HADOOP_USER_NAME=$USER
 

@@ -166,6 +166,8 @@ def main() -> None:
             f"{assignment.python}. Name the right one in the `hadoop.python` setting."
         )
     threading.Thread(target=_connect_early, args=[assignment.hdfs], daemon=True).start()
+    # Without it pydoop would never answer Hadoop's challenge, and both would wait for ever.
+    os.environ["hadoop.pipes.shared.secret.location"] = os.environ["PIPES_SECRET_FILE"]  # noqa: SIM112
     factory = pipes.Factory(
         lambda context: _Mapper(assignment),
         lambda context: _Reducer(assignment),

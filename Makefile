@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python
 
-.PHONY: install demo test lint drills bench requirements
+.PHONY: install demo test test-local test-hadoop lint drills bench requirements
 
 install: .venv/installed
 
@@ -24,8 +24,14 @@ lint: install
 	$(BIN)/lint-imports
 
 # Hadoop's tests get a process of their own: HDFS's JVM and Airflow both want its signals.
+# Each process spends much of its time waiting, so they run side by side.
 test: lint
+	$(MAKE) --jobs=2 --output-sync=target --no-print-directory test-local test-hadoop
+
+test-local: install
 	$(BIN)/pytest -m "not drill and not hadoop"
+
+test-hadoop: install
 	$(BIN)/pytest -m "not drill and hadoop"
 
 drills: install

@@ -1,8 +1,9 @@
-"""Each feature through each interface on the local engine, on generated input of three sizes. The
-usual input is 50,000 posts and 300,000 log lines over three days; the tiny one is a hundredth of
-that. Python is timed in a warm process, and commands and DAGs as whole processes, once each. A
-DAG's time includes starting Airflow. The page is timed in its server, after one warm-up, on a home
-with a year of results (1,000 posts and 3,000 log lines a day).
+"""Each feature through each interface, on generated input of three sizes. The usual input is 50,000
+posts and 300,000 log lines over three days; the tiny one is a hundredth of that. Python is timed in
+a warm process, and commands and DAGs as whole processes, once each. A DAG's time includes starting
+Airflow. On Hadoop it has two workers of one task each, and the tiny run also ships its code. The
+page is timed in its server, after one warm-up, on a home with a year of results (1,000 posts and
+3,000 log lines a day).
 """
 
 import shutil
@@ -19,9 +20,11 @@ import polars as pl
 from fastapi.testclient import TestClient
 
 import weipulse
+from benchmarks.hadoop.bed import running_bed
 from benchmarks.harness import CHECKOUT, INPUTS, WEIPULSE, Figure, best_of, run_command
 from weipulse.demo.logs import write_logs
 from weipulse.demo.posts import generate_posts
+from weipulse.engine.probe import run_probe
 from weipulse.report.views import TABS
 from weipulse.report.web import create_app
 from weipulse.store.weblog_tables import TRANSACTIONS
@@ -84,17 +87,21 @@ def by_python(home: Path, inputs: Path) -> dict[str, float]:
     return {name: best_of(call, runs=1)[0] for name, call in calls.items()}
 
 
-def by_dag(home: Path, inputs: Path) -> dict[str, float]:
+def by_dag(home: Path, inputs: Path, engine: str) -> dict[str, float]:
     (home / "inbox").mkdir(parents=True)
     shutil.copy(inputs / "posts.csv", home / "inbox")
-    (home / "weipulse.toml").write_text(f"[sites.main]\nlogs = ['{inputs / 'logs'}']\n")
+    (home / "weipulse.toml").write_text(
+        f"engine = '{engine}'\n[sites.main]\nlogs = ['{inputs / 'logs'}']\n"
+    )
     days = ["--day", LAST_DAY, "--window", 3]
     dags = {
         "topics_train": ["--corpus", inputs / "corpus.csv"],
         "weibo_daily": days,
         "weblog_daily": days,
     }
-    return {f"DAG `{dag}`": command(home, "run", dag, *flags) for dag, flags in dags.items()}
+    return {
+        f"DAG `{dag}`, {engine}": command(home, "run", dag, *flags) for dag, flags in dags.items()
+    }
 
 
 def with_a_year(folder: Path, days: int) -> Iterator[Figure]:
@@ -141,7 +148,7 @@ def start_up(folder: Path) -> Iterator[Figure]:
 
 def run(quick: bool) -> Iterator[Figure]:
     sizes = {"tiny": 500} if quick else {"tiny": 500, "usual": 50_000, "ten times": 500_000}
-    queries = ("`active`", "`sessions`", "`rules`")
+    queries = ("`active`", "`sessions`", "`rules`", "`topics classify`")
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
         yield from start_up(folder)
@@ -149,7 +156,13 @@ def run(quick: bool) -> Iterator[Figure]:
         for size, posts in sizes.items():
             inputs, home = generate(posts, 6 * posts, 3), folder / f"commands-{posts}"
             times[size] = by_command(home, inputs) | by_python(home, inputs)
-            times[size] |= by_dag(folder / f"dags-{posts}", inputs)
+            times[size] |= by_dag(folder / f"dags-{posts}", inputs, "local")
+        with running_bed() as bed:
+            # Ships the packages, which happens once for each version.
+            run_probe(bed.runner)
+            for size, posts in sizes.items():
+                inputs = generate(posts, 6 * posts, 3)
+                times[size] |= by_dag(folder / f"yarn-{posts}", inputs, "hadoop")
         for name, seconds in times["tiny"].items():
             larger = ", ".join(f"{size} {times[size][name]:.3g} s" for size in list(sizes)[1:])
             yield Figure(

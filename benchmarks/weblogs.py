@@ -2,7 +2,8 @@
 
 The logs are those of `weipulse.demo.logs`: 48,000 pages, 6,000 agents, a campaign id on one
 landing in ten, and a third of the lines page views. The smaller is 7 daily files and the larger
-20. Every run starts with an empty store and the files in the page cache.
+20. Every run starts with an empty store and the files in the page cache. In process, each side
+gets the best of 6 runs on the smaller and of 3 on the larger.
 
 GoAccess reads the same files into a JSON report, once at each size, and must find the same number
 of requests. The DuckDB query only parses, filters and counts sessions, and must find the same
@@ -10,6 +11,7 @@ number; weipulse also hashes every line, completes paths and writes eight tables
 """
 
 import json
+import math
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -72,9 +74,13 @@ def _races(
     def query() -> int:
         return duckdb.execute(QUERY, [list(map(str, files))]).fetchone()[0]
 
-    runs = 5 if repeats else 2
-    seconds, ws = best_of(in_process, runs, warm_up=repeats)
-    peer_seconds, expected = best_of(query, runs, warm_up=repeats)
+    runs = 6 if repeats else 3
+    seconds = peer_seconds = math.inf
+    # In turns, so that a slow spell of the machine strikes both.
+    for _ in range(runs):
+        ours, ws = best_of(in_process, 1, warm_up=False)
+        theirs, expected = best_of(query, 1, warm_up=False)
+        seconds, peer_seconds = min(seconds, ours), min(peer_seconds, theirs)
     _, _, output = run_command([WEIPULSE, "sessions", "--json", "--home", ws.settings.home])
     assert json.loads(output)["sessions"] == expected
     yield Race(f"{label}, in process", seconds, "DuckDB query", peer_seconds, 1)

@@ -1,8 +1,10 @@
 """Mining is timed from each tool's natural input in memory to all itemsets with their items and
-counts in memory: lists of lists for weipulse and pyfim, a CSR matrix for rusket, a one-hot frame
-for mlxtend, a cached DataFrame for Spark MLlib on `local[2]`. The peer shown is the fastest of
-pyfim's `fpgrowth`, pyfim's `eclat` and rusket's `fpgrowth`, each the best of 2 runs after a
-warm-up; weipulse is the best of 5. All must find the same itemsets. The miner was tuned on each
+counts in memory: an Arrow column of lists of 32-bit numbers for weipulse, a CSR matrix for rusket,
+lists of lists for pyfim, a one-hot frame for mlxtend, a cached DataFrame for Spark MLlib on
+`local[2]`. The rows for Python lists, strings, closed and maximal sets give weipulse pyfim's input.
+The peer shown is the fastest of pyfim's `fpgrowth`, pyfim's `eclat` and rusket's `fpgrowth`. After
+a warm-up, weipulse and rusket get the best of 5 runs and pyfim of 2. All must find the same
+itemsets. The miner was tuned on each
 set's first count only. mlxtend and Spark run once, in a child process with 8 GB, and are stopped
 at 12 s a set; a ratio to a stopped run is a lower bound. Memory is the peak of the whole command.
 Hit rates hide one page of each msweb test user who has two or more.

@@ -3,6 +3,7 @@
 import gc
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
@@ -25,13 +26,14 @@ Digest = tuple[int, int]
 
 def run(quick: bool) -> Iterator[Race | Figure]:
     tuned: dict[str, tuple[float, int]] = {}
-    ratios: dict[str, list[float]] = {"tuned counts": [], "other counts": [], "one thread": []}
+    ratios: dict[str, list[float]] = defaultdict(list)
     for name, counts in (data.QUICK_COUNTS if quick else data.COUNTS).items():
         baskets = data.read_baskets(name)
+        column = pl.Series(baskets, dtype=pl.List(pl.Int32))
         # Or every garbage collection in a peer's run would walk the input.
         gc.freeze()
         for count in counts:
-            seconds, answer = _ours(baskets, count, threads=2)
+            seconds, answer = _ours(column, count, threads=2)
             peer, peer_seconds = _fastest_peer(baskets, count, answer)
             case = f"{name}, count {count:,}"
             yield Race(f"{case}: {answer[0]:,} itemsets", seconds, peer, peer_seconds, 2)
@@ -39,12 +41,17 @@ def run(quick: bool) -> Iterator[Race | Figure]:
             ratios["tuned counts" if is_tuned else "other counts"].append(peer_seconds / seconds)
             if is_tuned:
                 tuned[f"{name}:{count}"] = seconds, answer[0]
-                alone, _ = _ours(baskets, count, threads=1)
-                yield Race(f"{case}, weipulse on one thread", alone, peer, peer_seconds)
-                ratios["one thread"].append(peer_seconds / alone)
+                for label, given, threads in (
+                    ("one thread", column, 1),
+                    ("Python lists", baskets, 2),
+                ):
+                    slower, same = _ours(given, count, threads=threads)
+                    assert same == answer
+                    yield Race(f"{case}, {label}", slower, peer, peer_seconds)
+                    ratios[label].append(peer_seconds / slower)
         gc.unfreeze()
     for label, values in ratios.items():
-        least = None if label == "one thread" else 5
+        least = 5 if label.endswith("counts") else None
         yield Figure(f"geometric mean, {label}", geometric_mean(values), "x", at_least=least)
     yield from _other_inputs_and_kinds(quick)
     yield from _slow_peer("mlxtend", 50, tuned)
@@ -52,7 +59,7 @@ def run(quick: bool) -> Iterator[Race | Figure]:
     yield _rules(60 if quick else 5)
 
 
-def _ours(baskets: list[list[Any]], count: int, **options: Any) -> tuple[float, Digest]:
+def _ours(baskets: Any, count: int, **options: Any) -> tuple[float, Digest]:
     seconds, found = best_of(partial(frequent_itemsets, baskets, min_count=count, **options), 5)
     return seconds, data.digest_of_lists(found["items"], found["count"].to_numpy())
 
@@ -75,7 +82,7 @@ def _fastest_peer(baskets: list[list[int]], count: int, answer: Digest) -> tuple
     matrix, items = data.one_hot(baskets)
     support = data.support_of(count, len(baskets))
     work = partial(rusket.fpgrowth, matrix, support, column_names=items.tolist())
-    times["rusket"], found = best_of(work, 2)
+    times["rusket"], found = best_of(work, 5)
     lists = pl.Series(pa.array(found["itemsets"]).cast(pa.list_(pa.int64())))
     assert data.digest_of_lists(lists, (found["support"] * len(baskets)).round().values) == answer
     return min(times.items(), key=lambda timed: timed[1])

@@ -94,3 +94,4 @@ def test_a_column_of_numbers_is_the_same_however_they_are_spread(baskets, spread
     baskets = [[first + step * item for item in basket] for basket in baskets * 4]
     found = frequent_itemsets(pl.Series(baskets, dtype=pl.List(kind))[1:], min_count=1)
     assert as_dict(found) == by_definition(baskets[1:], 1)
+    assert found.is_empty() or found.schema["items"] == pl.List(kind)

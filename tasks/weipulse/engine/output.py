@@ -58,7 +58,10 @@ def write_outputs(
     try:
         for name, table in tables:
             if table.num_rows:
-                latest_last[name] = latest_last.pop(name, None) or open_next(name, table.schema)
+                is_open = name in latest_last
+                latest_last[name] = (
+                    latest_last.pop(name) if is_open else open_next(name, table.schema)
+                )
                 latest_last[name][1].write_table(table, ROW_GROUP_ROWS)
                 if len(latest_last) > _MOST_OPEN_FILES:
                     close(latest_last.pop(next(iter(latest_last)))[0])

@@ -43,8 +43,10 @@ def frequent_itemsets(
     """
     request = Request(min_support, min_count, kind, max_length, max_itemsets, groups)
     runner = LocalRunner(None if threads is None else whole_number(threads, "threads"))
-    table = pa.Table.from_arrays([as_item_lists(transactions)], ["items"])
-    mined = mine(runner, Baskets([table]), request, threads)
+    lists = as_item_lists(transactions)
+    narrow = pa.int32() if lists.type.value_type.value_type == pa.int32() else None
+    baskets = Baskets([pa.Table.from_arrays([lists], ["items"])], item_type=narrow)
+    mined = mine(runner, baskets, request, threads)
     for note in mined.notes:
         log.warning("%s", note)
     return mined.itemsets

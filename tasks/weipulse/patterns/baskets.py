@@ -28,6 +28,8 @@ class Baskets:
     id_column: str | None = None
     noun: str = "basket"
     longest: int | None = None
+    # Of the items in the result, if not strings or 64-bit numbers.
+    item_type: pa.DataType | None = None
 
     @property
     def whole(self) -> Split:

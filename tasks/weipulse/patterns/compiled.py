@@ -6,13 +6,14 @@ from typing import Any, TypeVar, cast
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import types
+from numba.core import cgutils, types
 
 from weipulse.engine.kernel_cache import cached
 from weipulse.engine.kernels import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 BLOCK = 16
+ROUGH_BYTES = 32
 _LEAN: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 # numba makes a float of a sum of signed and unsigned 64-bit numbers.
@@ -73,3 +74,25 @@ def _copy_block(typing: Any, target: Any, to: Any, source: Any, start: Any) -> A
 
 # `target[to:to + BLOCK] = source[start:start + BLOCK]`, as vector moves with no loop.
 copy_block = cast(Callable[[Any, int, Any, int], None], _copy_block)
+
+
+@intrinsic
+def _copy_roughly(typing: Any, values: Any, to: Any, start: Any, length: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        step = ROUGH_BYTES * 8 // values.dtype.bitwidth
+        vector = ir.VectorType(ir.IntType(8), ROUGH_BYTES).as_pointer()
+        zero, stride = (context.get_constant(types.int64, number) for number in (0, step))
+        with cgutils.for_range_slice(builder, zero, arguments[3], stride) as (done, _):
+            target, source = (
+                builder.bitcast(builder.gep(data, [builder.add(first, done)]), vector)
+                for first in arguments[1:3]
+            )
+            builder.store(builder.load(source, align=1), target, align=1)
+        return context.get_dummy_value()
+
+    return types.void(values, types.int64, types.int64, types.int64), generate
+
+
+# `values[to:to + length] = values[start:start + length]`, and up to `ROUGH_BYTES` more.
+copy_roughly = cast(Callable[[Any, int, int, int], None], _copy_roughly)

@@ -1,6 +1,7 @@
 """Write out the itemsets that the groups' families stand for, most frequent first."""
 
 from bisect import bisect
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from weipulse.engine.arrays import Array, as_arrow, as_numpy, room
 from weipulse.engine.kernels import kernel, prefetch
 from weipulse.engine.threads import available_cores, in_threads
 from weipulse.patterns.arrays import as_lists
-from weipulse.patterns.compiled import lean, lean_kernel, signed
+from weipulse.patterns.compiled import ROUGH_BYTES, copy_roughly, lean, lean_kernel, signed
 from weipulse.patterns.search import OPTIONAL, Families, family_size
 
 # Arrow's view of a string is 16 bytes, which are copied as if they were one number.
@@ -58,7 +59,7 @@ class Found:
 
         is_text = not pa.types.is_integer(names.type)
         column = names.cast(pa.string_view()) if is_text else names
-        labels = as_numpy(column, _STRING_VIEW if is_text else np.int64)
+        labels = as_numpy(column, _STRING_VIEW if is_text else None)
         out = _Itemsets(
             room(sets + 1, np.int64),
             room(items, labels.dtype),
@@ -69,11 +70,14 @@ class Found:
         shares = min(threads or available_cores(), 1 + items // _ITEMS_WORTH_A_THREAD)
         codes, max_length = self._families.codes, self._max_length
 
-        def write(share: Array) -> None:
+        def write(share: tuple[int, int]) -> None:
             extras = np.empty((len(labels) + 1, 2), np.int64)
-            _write(codes, share, max_length, transactions, labels, extras, out)
+            limit = order["item"][share[1]] if share[1] < families else items
+            _write(
+                codes, order[slice(*share)], max_length, transactions, labels, extras, out, limit
+            )
 
-        in_threads(write, np.split(order, _even_cuts(order, items, shares)), shares)
+        in_threads(write, list(pairwise([0, *_even_cuts(order, items, shares), families])), shares)
         buffers = [None, pa.py_buffer(out.items), *column.buffers()[2:]]
         lists = as_lists(out.starts, pa.Array.from_buffers(column.type, items, buffers))
         columns = [lists, as_arrow(out.counts), as_arrow(out.supports)]
@@ -157,8 +161,12 @@ def _write(
     labels: Array,
     extras: Array,
     out: _Itemsets,
+    limit: int,
 ) -> None:
-    """`extras` gets each optional item's label, and how many required items come before it."""
+    """`extras` gets each optional item's label, and how many required items come before it.
+
+    Items from `limit` on are another thread's.
+    """
     for place in range(len(order)):
         prefetch(codes, order[min(place + _LOOK_AHEAD, len(order) - 1)].source)
         entry, required, optional = order[place], 0, 0
@@ -173,7 +181,7 @@ def _write(
         out.starts[np.uint64(entry.set)], end = entry.item, entry.set + 1
         if optional:
             spare = min(optional, max_length - required)
-            end = _write_choices(extras[:optional], spare, required, entry.set, labels, out)
+            end = _write_choices(extras[:optional], spare, required, entry.set, labels, out, limit)
         count, support = entry.count, entry.count / transactions
         for itemset in range(entry.set, end):
             out.counts[np.uint64(itemset)], out.supports[np.uint64(itemset)] = count, support
@@ -181,7 +189,7 @@ def _write(
 
 @lean
 def _write_choices(
-    extras: Array, spare: int, required: int, first: int, labels: Array, out: _Itemsets
+    extras: Array, spare: int, required: int, first: int, labels: Array, out: _Itemsets, limit: int
 ) -> int:
     """After set `first`, write it with each choice of up to `spare` extras; give where they end.
 
@@ -197,9 +205,14 @@ def _write_choices(
             source = starts[np.uint64(parent)]
             for extra in range(next_extra[np.uint64(parent)], len(extras)):
                 gap = extras[np.uint64(extra), 1] + chosen
-                for place in range(length):
-                    target = np.uint64(cursor + place + (place >= gap))
-                    items[target] = items[np.uint64(source + place)]
+                if cursor + 2 * length + ROUGH_BYTES < limit:
+                    # Equal lengths keep branches predictable, and later sets cover the excess.
+                    copy_roughly(items, cursor, source, length)
+                    copy_roughly(items, cursor + gap + 1, source + gap, length)
+                else:
+                    for place in range(length):
+                        target = np.uint64(cursor + place + (place >= gap))
+                        items[target] = items[np.uint64(source + place)]
                 items[np.uint64(cursor + gap)] = labels[np.uint64(extras[np.uint64(extra), 0])]
                 starts[np.uint64(end)], next_extra[np.uint64(end)] = cursor, extra + 1
                 cursor += length + 1

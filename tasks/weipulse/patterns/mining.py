@@ -63,7 +63,8 @@ def mine_counted(
         fitting = found.min_count if request.kind == "all" else count_that_fits_closed_sets()
         raise too_many(baskets, counts, request, lowest, max(fitting, lowest + 1))
     names, _, _ = counts.frequent(lowest)
-    itemsets = found.itemsets(names.sort(), counts.transactions, threads)
+    labels = names.sort().cast(baskets.item_type or names.type)
+    itemsets = found.itemsets(labels, counts.transactions, threads)
     notes = _notes(baskets, counts, request, found.min_count, itemsets.height)
     return Mined(itemsets, counts.transactions, found.min_count, notes)
 

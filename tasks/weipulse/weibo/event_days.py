@@ -69,20 +69,21 @@ def write_days(
     day_of_row = events.select(day=local_day(zone)).to_series()
     order = day_of_row.arg_sort()
     runs = day_of_row.gather(order).rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
-    # At this level the texts are not copied: the Parquet writer reads them where they lie.
-    table = events.select(_COLUMNS)[order].to_arrow(compat_level=pl.CompatLevel.newest())
-    by_day = {day: table.slice(end - count, count) for count, day, end in runs.iter_rows()}
+    events = events.select(_COLUMNS).rechunk()
+    by_day = {day: order.slice(end - count, count) for count, day, end in runs.iter_rows()}
     days = dict.fromkeys(rewritten) | by_day
 
     def write(day: date) -> None:
-        rows = days[day]
-        if rows is None:
+        if (places := days[day]) is None:
             publication.drop(EVENTS, {"day": day})
-        elif day in rewritten or day not in partitions:
-            publication.replace(EVENTS, {"day": day}, rows, _id_range(rows, ()))
         else:
-            known = partitions[day].note.get("ids", ())
-            publication.append(EVENTS, {"day": day}, rows, _id_range(rows, known))
+            # At this level the texts are not copied: the Parquet writer reads them where they lie.
+            rows = events[places].to_arrow(compat_level=pl.CompatLevel.newest())
+            if day in rewritten or day not in partitions:
+                publication.replace(EVENTS, {"day": day}, rows, _id_range(rows, ()))
+            else:
+                known = partitions[day].note.get("ids", ())
+                publication.append(EVENTS, {"day": day}, rows, _id_range(rows, known))
         advance(1)
 
     # A spare thread keeps the cores busy while another waits for the disk.

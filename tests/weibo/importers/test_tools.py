@@ -186,6 +186,13 @@ def test_an_export_is_known_however_its_header_is_spaced(write, load, stored, be
     assert stored("id", "uid", "time", "likes") == [(ID, UID, WHEN, 3)]
 
 
+def test_a_time_that_agrees_with_the_id_mends_one_that_is_hours_out(write, load, stored):
+    load(write("a.csv", "id,user_id,create_time", f"{ID},{UID},1709663407"))
+    assert stored("time") != [(WHEN,)]
+    load(write("b.csv", "note_id,create_date_time,user_id", f"{ID},{WHEN}+08:00,{UID}"))
+    assert stored("id", "time") == [(ID, WHEN)]
+
+
 def test_media_crawler_hashes_are_pseudonyms_until_another_tool_names_the_user(write, load, stored):
     # The first 16 digits of the uid's SHA-256.
     header = "note_id,content,create_time,create_date_time,liked_count,creator_hash,nickname"

@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import cache
 from typing import TypeVar
 
@@ -38,22 +39,35 @@ def in_threads(
         return [work(item) for item in items]
     waiting = deque(enumerate(items))
     results: dict[int, R] = {}
+    failures: list[BaseException] = []
 
-    def work_while_any_waits() -> None:
-        while True:
-            try:
-                place, item = waiting.popleft()
-            except IndexError:
-                return
-            results[place] = work(item)
-
-    lanes = [_pool(os.getpid()).submit(work_while_any_waits) for _ in range(threads)]
-    try:
-        for lane in wait(lanes, return_when=FIRST_EXCEPTION).done:
-            lane.result()
-    except BaseException:
+    def give_up(failure: BaseException) -> None:
+        failures.append(failure)
         waiting.clear()
         on_failure()
+
+    def work_while_any_waits() -> None:
+        try:
+            for place, item in _drained(waiting):
+                results[place] = work(item)
+        except BaseException as failure:
+            give_up(failure)
+
+    lanes = [_pool(os.getpid()).submit(work_while_any_waits) for _ in range(threads - 1)]
+    try:
+        # If this thread only waited, two of the others would often be woken on one core.
+        work_while_any_waits()
         wait(lanes)
-        raise
+    except BaseException as interruption:
+        give_up(interruption)
+        wait(lanes)
+    if failures:
+        # Ctrl-C or a time-out matters more than the error that it may have followed.
+        raise next((f for f in failures if not isinstance(f, Exception)), failures[0])
     return [results[place] for place in range(len(items))]
+
+
+def _drained(shared: deque[T]) -> Iterator[T]:
+    with suppress(IndexError):
+        while True:
+            yield shared.popleft()

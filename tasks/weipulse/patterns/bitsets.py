@@ -17,7 +17,7 @@ from weipulse.patterns.search import (
     Search,
     add_item,
     add_perfect_item,
-    go_back,
+    step_down,
     visit,
 )
 
@@ -25,7 +25,9 @@ _DIGITS = 32
 _ENTRY = np.dtype([("code", np.int64), ("count", np.int64), ("bitset", np.int64)])
 # One itemset's extensions are the entries from `first` to `end`. Those before `candidates` belong
 # to other branches, and only show that a set is not closed or not maximal.
-_FRAME = np.dtype([(name, np.int64) for name in ("first", "candidates", "next", "end", "length")])
+_FRAME = np.dtype(
+    [(name, np.int64) for name in ("first", "candidates", "next", "end", "start", "length")]
+)
 _WORDS, _ENTRIES, _FRAMES = 1 << 21, 1 << 18, 1 << 10
 
 
@@ -198,7 +200,7 @@ def _takes_all_at_once(search: Search, sets: Bitsets, width: int, frame: Any) ->
 @lean
 def _open(search: Search, frame: Any, first: int, candidates: int, end: int) -> None:
     frame.first, frame.candidates, frame.next, frame.end = first, candidates, candidates, end
-    frame.length = search.state.length
+    frame.start, frame.length = search.state.start, search.state.length
 
 
 @lean
@@ -238,8 +240,7 @@ def search_bitsets(
         start = frame.end if is_all else _gather_others(search, sets, width, frame, chosen)
         if start < 0:
             continue
-        go_back(search, frame.length)
-        add_item(search, entries[chosen].code)
+        step_down(search, frame.start, frame.length, entries[chosen].code)
         reached, end = depth + top + 1, start
         if not is_all or reached < state.max_length:
             end = _gather_candidates(search, sets, width, frame, chosen, start)

@@ -77,6 +77,43 @@ copy_block = cast(Callable[[Any, int, Any, int], None], _copy_block)
 
 
 @intrinsic
+def _insert_in_block(
+    typing: Any, values: Any, to: Any, start: Any, length: Any, before: Any, value: Any
+) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(32)
+        block = ir.VectorType(word, BLOCK)
+        data = context.make_array(values)(context, builder, arguments[0]).data
+        target, source = (
+            builder.bitcast(builder.gep(data, [index]), block.as_pointer())
+            for index in arguments[1:3]
+        )
+
+        def everywhere(number: Any) -> Any:
+            first = builder.insert_element(
+                block(ir.Undefined), builder.trunc(number, word), word(0)
+            )
+            return builder.shuffle_vector(first, first, block([0] * BLOCK))
+
+        def either(comparison: str, first: Any, second: Any) -> Any:
+            return builder.select(builder.icmp_unsigned(comparison, first, second), first, second)
+
+        used, carried, new = map(everywhere, arguments[3:])
+        is_used = builder.icmp_signed("<", block(list(range(BLOCK))), used)
+        old = builder.select(is_used, builder.load(source, align=1), block([-1] * BLOCK))
+        shifted = builder.shuffle_vector(old, carried, block([BLOCK, *range(BLOCK - 1)]))
+        builder.store(either(">", shifted, either("<", old, new)), target, align=1)
+        return builder.zext(builder.extract_element(old, word(BLOCK - 1)), ir.IntType(64))
+
+    return types.int64(values, *[types.int64] * 5), generate
+
+
+# One block of putting `value` among sorted 32-bit numbers, from `start` to `to`, with no branch.
+# `length` of them are left, and `before` is what the call for the block before gave, or 0.
+insert_in_block = cast(Callable[[Any, int, int, int, int, int], int], _insert_in_block)
+
+
+@intrinsic
 def _copy_roughly(typing: Any, values: Any, to: Any, start: Any, length: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(values)(context, builder, arguments[0]).data

@@ -35,10 +35,9 @@ from weipulse.patterns.rows import (
 from weipulse.patterns.search import (
     ALL,
     Search,
-    add_item,
     add_perfect_item,
     forget,
-    go_back,
+    step_down,
     visit,
 )
 
@@ -62,7 +61,8 @@ class Database(NamedTuple):
     by_item: Index
     codes: Array
     counts: Array
-    # Of the itemset whose transactions these are: its items, and those that were searched on.
+    # Of the itemset whose transactions these are: its place on the path, and the items searched on.
+    start: int
     length: int
     depth: int
 
@@ -120,7 +120,8 @@ def _grow_from(search: Search, root: Database, owner: int, room: Room) -> None:
             bitsets.search_bitsets(search, room.sets, width, codes, counts, candidates, depth)
             continue
         by_item = _indexed_copy(rows, kept, search.state.kind != ALL)
-        child = Database(by_item, codes.copy(), counts.copy(), search.state.length, depth)
+        start, length = search.state.start, search.state.length
+        child = Database(by_item, codes.copy(), counts.copy(), start, length, depth)
         stack.append((child, 0, candidates - 1))
 
 
@@ -146,8 +147,7 @@ def _extend(search: Search, parent: Database, item: int, room: Room) -> tuple[in
     clear_tallies(room.projection, gathered)
     if perfect < 0:
         return 0, 0, 0
-    go_back(search, parent.length)
-    add_item(search, parent.codes[item])
+    step_down(search, parent.start, parent.length, parent.codes[item])
     for other in room.projection.frequent[:perfect]:
         add_perfect_item(search, parent.codes[other])
     return (gathered, candidates, kept) if visit(search, depth, count, kept > 0) else (0, 0, 0)

@@ -8,6 +8,7 @@ sees every transaction that holds it, so the union is exact.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import ClassVar
 
 import numpy as np
@@ -126,16 +127,19 @@ class MineGroups(Job):
 
     def map(self, split: Split, task: Task) -> Iterator[tuple[int, pa.RecordBatch]]:
         group_of = self.group_of_items(task.partitions)
+        groups = range(min(task.partitions, len(self.items)))
         # Whether a set is closed or maximal depends on rarer items too.
         whole = self.kind != ALL
         for batch in read_batches(split, self.column, self.longest):
             rows = merge_equal(sort_items(ranked(batch, self.names), len(self.items)))
+            if task.partitions <= 2:
+                # Each group needs nearly all of it, so cutting would cost more than it saves.
+                yield from zip(groups, repeat(_as_batch(rows)))
+                continue
             scratch = room_for_rows(len(rows.weights), len(rows.items))
-            for group in range(min(task.partitions, len(self.items))):
+            for group in groups:
                 needed = shard(rows, group_of == group, whole, scratch)
-                if not whole and task.partitions > 2:
-                    needed = merge_equal(needed)
-                yield group, _as_batch(needed)
+                yield group, _as_batch(needed if whole else merge_equal(needed))
 
     def reduce(
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task

@@ -8,7 +8,7 @@ from weipulse.engine.arrays import Array, room
 from weipulse.patterns.bitsets import room_for_bitsets
 from weipulse.patterns.growth import Database, Room, grow
 from weipulse.patterns.projection import Index, room_to_project
-from weipulse.patterns.search import STATE, Families, Search
+from weipulse.patterns.search import STATE, Families, Search, room_for_path
 
 _FIRST_FAMILIES, _FIRST_CODES = 1 << 20, 1 << 24
 # The kernel returns after about this much work, so that a run can be stopped.
@@ -19,7 +19,7 @@ class GroupMiner:
     """`codes` and `counts` describe every frequent item by rank; `owned` marks the group's."""
 
     def __init__(self, by_item: Index, codes: Array, counts: Array, owned: Array) -> None:
-        self._root = Database(by_item, codes, counts, 0, 0)
+        self._root = Database(by_item, codes, counts, 0, 0, 0)
         self._owners = np.flatnonzero(owned)
         self._state = np.zeros(1, STATE)[0]
         self._found = _room_for(_FIRST_FAMILIES, _FIRST_CODES)
@@ -31,7 +31,7 @@ class GroupMiner:
         state, owners = self._state, self._owners
         state["kind"], state["min_count"] = kind, min_count
         state["max_length"], state["budget"], state["gives_up"] = max_length, budget, gives_up
-        path = np.empty(len(self._root.codes) + 1, np.int64)
+        path = room_for_path(len(self._root.by_item.items), len(self._root.codes))
         histogram = np.zeros(self._root.counts[owners[0]] + 1, np.int64)
         kept_items = np.empty((3, len(self._root.codes)), np.int64)
         scratch = Room(room_to_project(self._root.by_item), room_for_bitsets(), *kept_items)

@@ -52,19 +52,18 @@ def mine_counted(
     def count_that_fits_closed_sets() -> int:
         """There are never more maximal sets than closed ones."""
         closed = Request(kind="closed", max_length=request.max_length, groups=request.groups)
-        return _run(
-            runner, baskets, counts, closed, lowest, min(budget, _CLOSED_SETS_TRIED)
-        ).min_count
+        tried = min(budget, _CLOSED_SETS_TRIED)
+        return _run(runner, baskets, counts, closed, lowest, tried, threads).min_count
 
     if request.chooses_support and request.kind == "maximal":
         lowest = count_that_fits_closed_sets()
-    found = _run(runner, baskets, counts, request, lowest, budget)
+    found = _run(runner, baskets, counts, request, lowest, budget, threads)
     if found.min_count > lowest and (request.kind == "maximal" or not request.chooses_support):
         fitting = found.min_count if request.kind == "all" else count_that_fits_closed_sets()
         raise too_many(baskets, counts, request, lowest, max(fitting, lowest + 1))
     names, _, _ = counts.frequent(lowest)
     labels = names.sort().cast(baskets.item_type or names.type)
-    itemsets = found.itemsets(labels, counts.transactions, threads)
+    itemsets = found.itemsets(labels, counts.transactions)
     notes = _notes(baskets, counts, request, found.min_count, itemsets.height)
     return Mined(itemsets, counts.transactions, found.min_count, notes)
 
@@ -90,13 +89,19 @@ def _groups_job(
 
 
 def _run(
-    runner: Runner, baskets: Baskets, counts: ItemCounts, request: Request, lowest: int, budget: int
+    runner: Runner,
+    baskets: Baskets,
+    counts: ItemCounts,
+    request: Request,
+    lowest: int,
+    budget: int,
+    threads: int | None,
 ) -> Found:
     job = _groups_job(baskets, counts, request, lowest, budget)
     result = runner.run(job, baskets.inputs) if job.items else JobResult({})
     if result.parts("raised"):
         lowest = max(result.read("raised", RAISED).column(0).to_pylist())
-    return Found(result.read("families", FAMILIES), lowest, job.max_length, budget)
+    return Found(result.read("families", FAMILIES), lowest, job.max_length, budget, threads)
 
 
 def _notes(

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from weipulse.engine.arrays import Array
-from weipulse.patterns.compiled import lean, lean_kernel, signed
+from weipulse.engine.arrays import Array, room
+from weipulse.patterns.compiled import BLOCK, copy_block, insert_in_block, lean, lean_kernel, signed
 
 ALL, CLOSED, MAXIMAL = range(3)
 # An item's code is twice its place among the items in their own order, plus this if it is optional.
@@ -28,7 +28,7 @@ STATE = np.dtype(
         (name, np.int64)
         for name in (
             *("kind", "min_count", "max_length", "budget", "gives_up"),
-            *("owner", "length", "steps"),
+            *("owner", "start", "length", "steps"),
             *("itemsets", "families", "is_full"),
         )
     ]
@@ -47,34 +47,36 @@ class Families(NamedTuple):
 
 class Search(NamedTuple):
     state: Any
-    # The itemset in hand, sorted. Each entry is a code, above the turn at which it was added.
+    # The sorted codes of each set on the way down. The one in hand is at `state.start`.
     path: Array
     # How many of the itemsets found have each count.
     histogram: Array
     found: Families
 
 
+def room_for_path(items_in_rows: int, frequent_items: int) -> Array:
+    """Each step down leaves a row behind that holds the set above, so the rows bound the sets."""
+    return room(items_in_rows + (BLOCK + 2) * (frequent_items + 2), np.uint32)
+
+
+@lean
+def step_down(search: Search, start: int, length: int, code: int) -> None:
+    """Take in hand an earlier set with one more item, and keep that set to come back to."""
+    _insert(search, start, length, start + (length + BLOCK - 1 & -BLOCK), code)
+
+
 @lean
 def add_item(search: Search, code: int) -> None:
-    path, length = search.path, search.state.length
-    entry = signed(code) << 32 | length
-    for place in range(length):
-        other = path[place]
-        path[place] = min(other, entry)
-        entry = max(other, entry)
-    path[length] = entry
-    search.state.length = length + 1
+    _insert(search, search.state.start, search.state.length, search.state.start, code)
 
 
 @lean
-def go_back(search: Search, length: int) -> None:
-    """Keep only the first `length` items that were added."""
-    path, kept = search.path, 0
-    for place in range(search.state.length):
-        entry = path[place]
-        path[np.uint64(kept)] = entry
-        kept += entry & 0xFFFFFFFF < length
-    search.state.length = length
+def _insert(search: Search, start: int, length: int, to: int, code: int) -> None:
+    before = done = 0
+    while done <= length:
+        before = insert_in_block(search.path, to + done, start + done, length - done, before, code)
+        done += BLOCK
+    search.state.start, search.state.length = to, length + 1
 
 
 @lean
@@ -89,12 +91,12 @@ def required_length(search: Search, depth: int) -> int:
 
 
 @lean
-def family_size(optional: int, room: int, ceiling: int) -> int:
-    """The ways to choose at most `room` optional items, or `ceiling` if that is less."""
-    if optional <= room:
+def family_size(optional: int, spare: int, ceiling: int) -> int:
+    """The ways to choose at most `spare` optional items, or `ceiling` if that is less."""
+    if optional <= spare:
         return min(1 << min(optional, 62), ceiling)
     total = ways = 1
-    for chosen in range(room):
+    for chosen in range(spare):
         ways = ways * (optional - chosen) // (chosen + 1)
         total += ways
         if total >= ceiling:
@@ -123,7 +125,7 @@ def visit(search: Search, depth: int, count: int, is_extendable: bool) -> bool:
 def _has_room(search: Search, times: int) -> bool:
     """For the families with the one in hand, so many times over."""
     families, found = search.state.families, search.found
-    codes = found.starts[families] + search.state.length
+    codes = found.starts[families] + search.state.length + BLOCK
     return times * (families + 1) <= len(found.counts) and times * codes <= len(found.codes)
 
 
@@ -137,9 +139,10 @@ def _record(search: Search, required: int, count: int) -> None:
             return
     family, length = state.families, state.length
     start = found.starts[family]
-    codes = found.codes[start : start + length]
-    for place in range(length):
-        codes[place] = search.path[place] >> 32
+    copied = 0
+    while copied < length:
+        copy_block(found.codes, start + copied, search.path, state.start + copied)
+        copied += BLOCK
     found.starts[family + 1] = start + length
     found.counts[family] = count
     found.required[family] = required

@@ -11,10 +11,16 @@ from numpy.typing import DTypeLike, NDArray
 
 Array: TypeAlias = NDArray[Any]
 
+# Asking the pool hands the interpreter to another thread, which small arrays are not worth.
+_LEAST_POOLED_BYTES = 64 << 10
+
 
 def room(length: int, dtype: DTypeLike) -> Array:
     """Like `np.empty`, but from Arrow's pool, which keeps its pages between calls."""
-    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
+    size = length * np.dtype(dtype).itemsize
+    if size < _LEAST_POOLED_BYTES:
+        return np.empty(length, dtype)
+    return np.frombuffer(pa.allocate_buffer(size), dtype)
 
 
 def as_numpy(column: pa.Array, dtype: DTypeLike | None = None) -> Array:

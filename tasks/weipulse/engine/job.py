@@ -50,6 +50,8 @@ class Job(ABC):
     # The input that one map task, and one partition, should get at the most.
     split_bytes: ClassVar[int] = 64 << 20
     partition_bytes: ClassVar[int] = 256 << 20
+    # With less input than this, a second thread costs more than it saves.
+    least_split_bytes: ClassVar[int] = 256 << 10
 
     @abstractmethod
     def map(self, split: Split, task: Task) -> Iterable[tuple[int, pa.RecordBatch]]:

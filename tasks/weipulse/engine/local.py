@@ -21,9 +21,6 @@ from weipulse.store.files import file_system
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# Below this, a second thread costs more than it saves.
-_SMALLEST_SPLIT_BYTES = 256 << 10
-
 
 class LocalRunner:
     """`split_bytes` and `partitions` are chosen from the input's size unless they are given."""
@@ -105,9 +102,9 @@ class LocalRunner:
         """Whole rounds of equal splits, so that no thread is left to finish alone."""
         rounds = max(1, -(-size // (job.split_bytes * self.threads)))
         even = -(-size // (rounds * self.threads))
-        return max(even, min(job.split_bytes, _SMALLEST_SPLIT_BYTES))
+        return max(even, min(job.split_bytes, job.least_split_bytes))
 
     def _enough_partitions(self, job: Job, size: int) -> int:
-        if size <= min(job.split_bytes, _SMALLEST_SPLIT_BYTES):
+        if size <= min(job.split_bytes, job.least_split_bytes):
             return 1
         return self.threads * -(-size // (job.partition_bytes * self.threads))

@@ -25,9 +25,11 @@ from weipulse.patterns.miner import GroupMiner
 from weipulse.patterns.projection import OCCURRENCE, Index, index_rows
 from weipulse.patterns.rows import (
     DROPPED,
+    WORD_BITS,
     Rows,
     count_codes,
     merge_equal,
+    merged_as_words,
     renumbered,
     room_for_rows,
     shard,
@@ -56,6 +58,7 @@ class CountItems(Job):
     longest: int | None = None
 
     split_bytes: ClassVar[int] = 32 << 20
+    least_split_bytes: ClassVar[int] = 2 << 20
 
     @property
     def partitions(self) -> int:
@@ -122,6 +125,12 @@ class MineGroups(Job):
         loads = np.array(self.loads, np.int64)
         return loads, np.argsort(-loads, kind="stable")
 
+    @cached_property
+    def _codes_and_counts(self) -> tuple[Array, Array]:
+        codes = np.empty(len(self.items), np.int64)
+        codes[as_numpy(pc.array_sort_indices(self.names))] = np.arange(0, 2 * len(codes), 2)
+        return codes, np.array(self.counts, np.int64)
+
     def group_of_items(self, groups: int) -> Array:
         return deal(*self._loads, groups)
 
@@ -131,7 +140,7 @@ class MineGroups(Job):
         # Whether a set is closed or maximal depends on rarer items too.
         whole = self.kind != ALL
         for batch in read_batches(split, self.column, self.longest):
-            rows = merge_equal(sort_items(ranked(batch, self.names), len(self.items)))
+            rows = _merged(batch, self.names)
             if task.partitions <= 2:
                 # Each group needs nearly all of it, so cutting would cost more than it saves.
                 yield from zip(groups, repeat(_as_batch(rows)))
@@ -144,13 +153,9 @@ class MineGroups(Job):
     def reduce(
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
-        codes = np.empty(len(self.items), np.int64)
-        codes[as_numpy(pc.array_sort_indices(self.names), np.int64)] = np.arange(
-            0, 2 * len(codes), 2
-        )
         owned = self.group_of_items(task.partitions) == partition
         by_item = self._index(_joined(batches), owned)
-        miner = GroupMiner(by_item, codes, np.array(self.counts, np.int64), owned)
+        miner = GroupMiner(by_item, *self._codes_and_counts, owned)
         for _ in miner.run(self.kind, self.min_count, self.max_length, self.budget, self.gives_up):
             # The runner can only stop a reducer when it yields.
             yield "families", _NO_ROWS
@@ -171,7 +176,17 @@ def ranked(batch: Batch, frequent: pa.Array) -> Rows:
     return renumbered(batch.starts, batch.codes, ranks, room_for_rows(batch.size, len(batch.codes)))
 
 
+def _merged(batch: Batch, frequent: pa.Array) -> Rows:
+    """The distinct rows among those of `ranked`, each sorted."""
+    if len(frequent) > WORD_BITS:
+        return merge_equal(sort_items(ranked(batch, frequent), len(frequent)))
+    ranks = places_in(frequent, batch.names, int(DROPPED))
+    rows = room_for_rows(batch.size, len(batch.codes))
+    return merged_as_words(batch.starts, batch.codes, ranks, rows)
+
+
 def _as_batch(rows: Rows) -> pa.RecordBatch:
+    """A copy, since `rows` lie in room that is larger, or is used again."""
     starts, ranks, weights = (
         np.concatenate([array], out=room(len(array), array.dtype)) for array in rows
     )

@@ -16,16 +16,17 @@ def as_dictionary(items: pa.Array) -> pa.DictionaryArray:
     if items.type not in (pa.int32(), pa.int64()) or not len(items):
         return items.dictionary_encode()
     values = as_numpy(items)
+    # Read as unsigned, a negative number is too high.
+    high = int(values.view(f"u{values.itemsize}").max())
+    if high < len(values) // _ITEMS_FOR_EACH_CODE:
+        names = as_arrow(np.arange(high + 1, dtype=values.dtype))
+        return pa.DictionaryArray.from_arrays(items.cast(pa.int32(), safe=False), names, safe=False)
     low, high = int(values.min()), int(values.max())
-    if low >= 0 and high < len(values) // _ITEMS_FOR_EACH_CODE:
-        codes, names = items.cast(pa.int32(), safe=False), np.arange(high + 1, dtype=values.dtype)
-    elif high - low < _TABLE_PLACES_FOR_EACH_ITEM * len(values):
-        table, numbered = room(high - low + 1, np.int32), room(len(values), np.int32)
-        names = _number_by_table(values, low, table, numbered)
-        codes = as_arrow(numbered)
-    else:
+    if high - low >= _TABLE_PLACES_FOR_EACH_ITEM * len(values):
         return items.dictionary_encode()
-    return pa.DictionaryArray.from_arrays(codes, as_arrow(names), safe=False)
+    table, codes = room(high - low + 1, np.int32), room(len(values), np.int32)
+    names = as_arrow(_number_by_table(values, low, table, codes))
+    return pa.DictionaryArray.from_arrays(as_arrow(codes), names, safe=False)
 
 
 @kernel

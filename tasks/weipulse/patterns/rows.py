@@ -10,6 +10,7 @@ from weipulse.patterns.compiled import BLOCK, lean, lowest_bit, pasted
 
 # The number given to an item that is to be left out.
 DROPPED = np.uint32(0xFFFFFFFF)
+WORD_BITS = 64
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -131,9 +132,7 @@ def _write_bits(ordered: Array, written: int, word: np.uint64, base: int) -> int
 @kernel
 def merge_equal(rows: Rows) -> Rows:
     """Add up equal rows, in place. This is the sharing that an FP-tree gets from its paths."""
-    bits = 4
-    while 1 << bits < 2 * len(rows.weights):
-        bits += 1
+    bits = _bits_of_slots(len(rows.weights))
     slots = np.full(1 << bits, -1, np.int32)
     digests = np.empty(len(rows.weights), np.uint64)
     kept = start = 0
@@ -155,13 +154,50 @@ def merge_equal(rows: Rows) -> Rows:
     return first_rows(rows, kept)
 
 
+@kernel
+def merged_as_words(starts: Array, codes: Array, numbers: Array, rows: Rows) -> Rows:
+    """Renumber, sort and merge in one pass, where a word has a bit for each of the `numbers`."""
+    masks = np.zeros(len(numbers), np.uint64)
+    for code in np.flatnonzero(numbers != DROPPED):
+        masks[code] = np.uint64(1) << np.uint64(numbers[code])
+    bits = _bits_of_slots(len(starts))
+    slots, words, kept = np.full(1 << bits, -1, np.int32), np.empty(len(starts), np.uint64), 0
+    for row in range(len(starts) - 1):
+        word = np.uint64(0)
+        for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+            word |= masks[codes[place]]
+        slot = np.int64(_mixed(word) >> np.uint64(64 - bits))
+        while slots[slot] >= 0 and words[slots[slot]] != word:
+            slot = (slot + 1) & (len(slots) - 1)
+        if slots[slot] >= 0:
+            rows.weights[slots[slot]] += 1
+        elif word:
+            slots[slot], words[kept], rows.weights[kept] = kept, word, 1
+            rows.starts[kept + 1] = _write_bits(rows.items, rows.starts[kept], word, 0)
+            kept += 1
+    return first_rows(rows, kept)
+
+
+@lean
+def _bits_of_slots(rows: int) -> int:
+    bits = 4
+    while 1 << bits < 2 * rows:
+        bits += 1
+    return bits
+
+
 @lean
 def _digest(items: Array) -> np.uint64:
     digest = _MIX
     for place in range(len(items)):
         digest = (digest << np.uint64(13) | digest >> np.uint64(51)) + np.uint64(items[place])
-    digest = (digest ^ digest >> np.uint64(32)) * _MIX
-    return (digest ^ digest >> np.uint64(32)) * _MIX
+    return _mixed(digest)
+
+
+@lean
+def _mixed(word: np.uint64) -> np.uint64:
+    word = (word ^ word >> np.uint64(32)) * _MIX
+    return (word ^ word >> np.uint64(32)) * _MIX
 
 
 @lean

@@ -1,6 +1,7 @@
 import lzma
 import random
 from functools import cache
+from itertools import combinations
 
 import polars as pl
 import pyarrow as pa
@@ -49,7 +50,9 @@ def test_any_runner_gives_the_defined_sets_in_one_order(baskets, count, kind, le
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize(("items", "copies"), [(9, 300), (60, 3), (1500, 1), (9000, 2)])
+@pytest.mark.parametrize(
+    ("items", "copies"), [(9, 300), (60, 3), (64, 2), (65, 2), (1500, 1), (9000, 2)]
+)
 def test_dense_sparse_and_heavily_repeated_baskets(kind, items, copies):
     """Between them these take merged rows, shifted bitset words and projections without bitsets."""
     draw = random.Random(items)
@@ -60,6 +63,34 @@ def test_dense_sparse_and_heavily_repeated_baskets(kind, items, copies):
     baskets = [basket for basket in distinct for _ in range(draw.randint(1, copies))]
     found = frequent_itemsets(baskets, min_count=2, kind=kind, groups=3)
     assert as_dict(found) == by_definition(baskets, 2, kind)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_sets_longer_than_a_block_come_sorted(seed):
+    draw = random.Random(seed)
+    baskets = [frozenset(draw.sample(range(-30, 30), 52)) for _ in range(8)]
+    shared = {
+        frozenset.intersection(*chosen)
+        for size in range(1, 9)
+        for chosen in combinations(baskets, size)
+    }
+    expected = {tuple(sorted(s)): sum(s <= basket for basket in baskets) for s in shared}
+    column = pl.Series(list(map(list, baskets)), dtype=pl.List(pl.Int32))
+    found = frequent_itemsets(column, min_count=1, kind="closed")
+    assert {tuple(items): count for items, count, _ in found.rows()} == expected
+
+
+@pytest.mark.parametrize(("kind", "length"), [*((kind, None) for kind in KINDS), ("all", 5)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_long_visits_among_many_short_ones(kind, length, seed):
+    """Their bitsets are wide and weighted, and their families both small and large."""
+    draw = random.Random(seed)
+    short = [draw.sample(range(90), draw.randint(1, 3)) for _ in range(300)]
+    long = [draw.sample(range(14), 9) for _ in range(40)]
+    baskets = [[99, *b] for b in short + long for _ in range(draw.choice([1, 1, 2, 5]))]
+    baskets += [draw.sample(range(14), 3) for _ in range(9000)]
+    found = frequent_itemsets(baskets, min_count=3, kind=kind, max_length=length, threads=3)
+    assert as_dict(found) == by_definition(baskets, 3, kind, length)
 
 
 @given(basket_lists, st.integers(1, 60), st.sampled_from(KINDS[:2]), scrambled_runners)

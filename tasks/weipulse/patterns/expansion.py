@@ -16,6 +16,8 @@ _EXTRA = np.dtype([("label", np.uint32), ("gap", np.uint32)])
 # A set that has been written, and may take more items.
 _PARENT = np.dtype([("start", np.int64), ("length", np.int64)])
 _ITEMS_AHEAD, _SETS_AHEAD = 32, 8
+# Copying a set that has only just been written stalls, so a small family is written item by item.
+_FEW_EXTRAS = 3
 
 
 class Target(NamedTuple):
@@ -46,6 +48,9 @@ def write_family(
     # The processor cannot follow a stretch for each count by itself.
     prefetch(items, cursor + _ITEMS_AHEAD)
     prefetch(starts, place.set + _SETS_AHEAD)
+    if length - required <= _FEW_EXTRAS and length <= max_length:
+        _write_each_afresh(families.codes, first, length, length - required, place, target)
+        return
     starts[np.uint64(place.set)] = cursor
     place.set, place.item = place.set + 1, cursor + required
     for at in range(length):
@@ -59,6 +64,24 @@ def write_family(
     if optional and required < max_length:
         parents[0].start, parents[0].length = cursor, required
         _write_choices(extras, optional, parents, max_length, place, target)
+
+
+@lean
+def _write_each_afresh(
+    codes: Array, first: int, length: int, optional: int, place: Any, target: Target
+) -> None:
+    """An item that is not chosen is written over by the next. The last set chooses them all."""
+    starts, items, labels = target
+    itemset, cursor = place.set, place.item
+    for choice in range(1 << optional):
+        starts[np.uint64(itemset + choice)] = cursor
+        left_out = ~choice
+        for at in range(np.uint64(first), np.uint64(first + length)):
+            code = signed(codes[at])
+            items[np.uint64(cursor)] = labels[np.uint64(code >> 1)]
+            cursor += 1 - (code & left_out & OPTIONAL)
+            left_out >>= code & OPTIONAL
+    place.set, place.item = itemset + (1 << optional), cursor
 
 
 @lean

@@ -86,11 +86,15 @@ def test_a_master_and_two_workers_started_as_in_compose_run_a_job(hadoop_cluster
     def node(role):
         return weipulse("cluster", "node", role, "--master=127.0.0.1", f"--port={port}", home=role)
 
+    def ask(offset, path):
+        return httpx.get(f"http://127.0.0.1:{port + offset}/{path}", trust_env=False).json()
+
     def workers_known():
         try:
-            url = f"http://127.0.0.1:{port + Port.RESOURCEMANAGER_WEB}/ws/v1/cluster/metrics"
-            return httpx.get(url, trust_env=False).json()["clusterMetrics"]["activeNodes"]
-        except (httpx.HTTPError, ValueError):
+            yarn = ask(Port.RESOURCEMANAGER_WEB, "ws/v1/cluster/metrics")["clusterMetrics"]
+            hdfs = ask(Port.NAMENODE_WEB, "jmx?qry=Hadoop:service=NameNode,name=FSNamesystemState")
+            return min(yarn["activeNodes"], hdfs["beans"][0]["NumLiveDataNodes"])
+        except (httpx.HTTPError, ValueError, LookupError):
             return 0
 
     with ExitStack() as stack:

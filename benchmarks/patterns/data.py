@@ -11,13 +11,13 @@ from scipy import sparse
 from benchmarks.harness import SHARED_DATA
 
 COUNTS = {
-    "bms-webview-1": (36, 38, 35),
-    "bms-webview-2": (16, 25, 14),
-    "msweb": (5, 8, 2),
-    "retail": (10, 20, 6),
-    "chess": (1600, 1900, 1500),
-    "mushroom": (813, 1200, 600),
-    "connect": (54000, 57000, 51000),
+    "bms-webview-1": (36, 39, 35),
+    "bms-webview-2": (16, 26, 14),
+    "msweb": (5, 9, 2),
+    "retail": (10, 21, 6),
+    "chess": (1600, 1950, 1500),
+    "mushroom": (813, 1250, 600),
+    "connect": (54000, 57500, 51000),
 }
 QUICK_COUNTS = {"msweb": (60, 100)}
 

@@ -1,7 +1,5 @@
 """The `weipulse` command. Commands import their subject when they run, to keep `--help` quick."""
 
-import atexit
-import gc
 import io
 import logging
 import sys
@@ -23,6 +21,7 @@ from weipulse.cli import (
     weblogs,
 )
 from weipulse.errors import InputError, WeipulseError
+from weipulse.garbage import collect_seldom
 
 app = typer.Typer(
     help="Who is most active on Weibo, what they talk about, and how visitors use your site.",
@@ -49,8 +48,7 @@ for _commands in (
 
 
 def main() -> None:
-    # At the usual 700, the collector would walk the libraries again and again while they load.
-    gc.set_threshold(100_000)
+    collect_seldom()
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Under cron's bare locale, Chinese text could not be printed at all.
@@ -61,6 +59,3 @@ def main() -> None:
     except (WeipulseError, OSError) as error:
         print(f"weipulse: {error}", file=sys.stderr)
         sys.exit(2 if isinstance(error, InputError) else 1)
-    finally:
-        # Collecting numba's and Polars' objects at exit would take a tenth of a short command.
-        atexit.register(gc.freeze)

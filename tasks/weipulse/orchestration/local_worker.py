@@ -24,6 +24,7 @@ from airflow.sdk.log import redact
 from airflow.utils.db import initdb
 
 from weipulse.errors import InputError, JobError, PermanentError, WeipulseError
+from weipulse.garbage import collect_seldom
 from weipulse.orchestration.airflow_home import AirflowHome, bundled
 from weipulse.orchestration.operators import StepOperator, describe
 from weipulse.orchestration.run import Failure
@@ -140,6 +141,7 @@ def leave_sigsegv_alone() -> None:
 
 
 def main(order: dict[str, Any]) -> None:
+    collect_seldom()
     leave_sigsegv_alone()
     recorder = Recorder(os.fdopen(order["events"], "w"))
     threading.Thread(target=stop_with_parent, args=[recorder], daemon=True).start()

@@ -45,6 +45,13 @@ def test_every_form_gives_the_same_frame(transactions, same_as):
     assert found.equals(frequent_itemsets(same_as, 0.25))
 
 
+@pytest.mark.parametrize("kind", [pl.Int16, pl.Int32, pl.Int64])
+def test_a_column_of_lists_of_one_fixed_length(kind):
+    baskets = [[1, 2], [1, 3]]
+    found = frequent_itemsets(pl.Series(baskets, dtype=pl.Array(kind, 2)), min_count=1)
+    assert as_dict(found) == by_definition(baskets, 1)
+
+
 awkward_numbers = st.sampled_from([-1, -2, 0, 1 << 15, 1 << 16, -(1 << 63), (1 << 63) - 1])
 
 

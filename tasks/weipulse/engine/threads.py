@@ -59,6 +59,9 @@ def in_threads(
         work_while_any_waits()
         wait(lanes)
     except BaseException as interruption:
+        # The work was already told to stop, so whoever interrupts now will wait no longer.
+        if failures:
+            raise
         give_up(interruption)
         wait(lanes)
     if failures:

@@ -12,7 +12,7 @@ def as_lists(starts: Array, values: pa.Array) -> pa.LargeListArray:
 
 def starts_of(lists: pa.Array) -> Array:
     """Where each list starts in `lists.flatten()`, and where the last one ends."""
-    offsets = as_numpy(lists.offsets, np.int64 if pa.types.is_large_list(lists.type) else np.int32)
+    offsets = as_numpy(lists.offsets)
     return np.subtract(offsets, offsets[0], dtype=np.int64)
 
 

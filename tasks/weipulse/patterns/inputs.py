@@ -61,7 +61,8 @@ def _from_column(lists: pl.Series) -> pa.Array:
     ):
         raise InputError(f"A column of {lists.dtype} does not hold lists of strings or numbers.")
     if inner not in (pl.Int32, pl.Int64):
-        lists = lists.cast(pl.List(pl.Int64 if inner.is_integer() else pl.String))
+        inner = pl.Int64 if inner.is_integer() else pl.String
+    lists = lists if lists.dtype == pl.List(inner) else lists.cast(pl.List(inner))
     column = lists.to_arrow()
     if column.null_count or column.values.null_count:
         column = lists.fill_null([]).list.drop_nulls().to_arrow()

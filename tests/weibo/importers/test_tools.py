@@ -186,6 +186,25 @@ def test_an_export_is_known_however_its_header_is_spaced(write, load, stored, be
     assert stored("id", "uid", "time", "likes") == [(ID, UID, WHEN, 3)]
 
 
+def test_a_named_column_is_found_in_a_respelled_export(write, load, stored):
+    header = "Note Id,Content,Create Time,Create Date Time,User Id"
+    path = write("a.csv", header, f"{ID},好,1709663407,{WHEN}+08:00,{UID}")
+    load(path, columns={"time": "Create Date Time"})
+    assert stored("uid", "time") == [(UID, WHEN)]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("id,uid,nickname,follower_count,created_at,text", f"{ID},{UID},某人,5,{WHEN},好"),
+        ("Weibo ID,User ID,User Screen Name,Time,Text", f"{ID},{UID},某人,{WHEN},好"),
+    ],
+)
+def test_a_plain_table_is_not_taken_for_an_export_with_like_names(write, load, stored, header, row):
+    assert load(write("a.csv", header, row)).counts["tables"] == {"table": 1}
+    assert stored("id", "uid", "time", "kind") == [(ID, UID, WHEN, 0)]
+
+
 def test_a_time_that_agrees_with_the_id_mends_one_that_is_hours_out(write, load, stored):
     load(write("a.csv", "id,user_id,create_time", f"{ID},{UID},1709663407"))
     assert stored("time") != [(WHEN,)]

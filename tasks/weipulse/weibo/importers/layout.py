@@ -34,6 +34,8 @@ class Layout:
     uid_in_file_name: bool = False
     # Without ids, equal rows are separate records unless the tool is known to repeat itself.
     repeats_rows: bool = False
+    # Only for marks that no ordinary table has in any spelling.
+    known_however_spaced: bool = False
     # Why none of its rows can be used.
     refusal: str | None = None
     mend_cells: Mend | None = None

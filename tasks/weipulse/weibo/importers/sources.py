@@ -112,7 +112,7 @@ def _recognise(
     name = files.printable(path)
     found = Found(skipped={} if sheets else {name: "no table in it"})
     for part, written in sheets.items():
-        sheet = _as_its_tool_spells(written)
+        sheet = _as_its_tool_spells(written, chosen)
         if layout := _layout(sheet.cells, chosen):
             found.sources.append(_source(path, name + part, sheet, layout))
         else:
@@ -128,15 +128,14 @@ def _recognise(
     )
 
 
-def _as_its_tool_spells(sheet: Sheet) -> Sheet:
+def _as_its_tool_spells(sheet: Sheet, chosen: Mapping[str, str]) -> Sheet:
     """An export headed `Create Time` has the same quirks as one headed `create_time`."""
     exact = set(sheet.cells.columns)
-    if any(exact.issuperset(layout.marks) for layout in TOOL_LAYOUTS):
+    if exact & {*chosen.values()} or any(exact.issuperset(tool.marks) for tool in TOOL_LAYOUTS):
         return sheet
     present = {letters(name): name for name in sheet.cells.columns}
     for layout in TOOL_LAYOUTS:
-        # Any table might have an `id`; `_id` is a mark only as it is written.
-        if all(letters(mark) in present and mark[0] != "_" for mark in layout.marks):
+        if layout.known_however_spaced and all(letters(mark) in present for mark in layout.marks):
             wanted = (name for name in layout.names - exact if letters(name) in present)
             renamed = sheet.cells.rename({present[letters(name)]: name for name in wanted})
             return replace(sheet, cells=renamed)

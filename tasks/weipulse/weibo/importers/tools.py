@@ -228,6 +228,7 @@ _MEDIA_CRAWLER = (
             "comments": "sub_comment_count",
         },
         kind=Kind.COMMENT,
+        known_however_spaced=True,
     ),
     Layout(
         "MediaCrawler",
@@ -239,6 +240,7 @@ _MEDIA_CRAWLER = (
             "reposts": "shared_count",
             "comments": "comments_count",
         },
+        known_however_spaced=True,
     ),
     Layout(
         "MediaCrawler",

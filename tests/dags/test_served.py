@@ -1,7 +1,11 @@
 """The DAGs under the real scheduler. The tests share one `weipulse up`; each has its own days."""
 
+import sqlite3
 import stat
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
 from datetime import date, datetime, timedelta
+from threading import Event
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
@@ -59,11 +63,28 @@ def backfill(airflow, dag_id, first_day, last_day):
     since, until = (day + timedelta(days=1) for day in (first_day, last_day))
     span = {"from_date": f"{since}T00:00:00+08:00", "to_date": f"{until}T23:59:59+08:00"}
     airflow.api("backfills", "POST", dag_id=dag_id, **span)
-    runs = airflow.runs(dag_id, "backfill")
-    # On SQLite, Airflow refuses another backfill while this one is busy.
-    for run in runs:
-        run.expect_success()
-    return runs
+    return airflow.runs(dag_id, "backfill")
+
+
+@contextmanager
+def another_writer(database):
+    """What a scheduler and its tasks do now and then, done half of the time."""
+    over = Event()
+
+    def write():
+        with closing(sqlite3.connect(database, timeout=600)) as connection:
+            while not over.wait(0.02):
+                with connection:
+                    connection.execute("UPDATE slot_pool SET description = hex(randomblob(4))")
+                    over.wait(0.02)
+
+    with ThreadPoolExecutor(1) as pool:
+        writing = pool.submit(write)
+        try:
+            yield
+        finally:
+            over.set()
+        writing.result()
 
 
 def assert_weibo_equals_the_command_line(store, cli, file, days):
@@ -140,11 +161,14 @@ def test_backfills_whose_runs_overlap_equal_the_command_line(airflow, store, cli
     posts = airflow.home / "inbox" / "march.csv"
     scenario.write_posts(posts, days[-1], days=7)
     logs = write_logs(airflow.home / "logs", days[2], days=3, lines_per_day=2000)
-    runs = [
-        *backfill(airflow, "weibo_daily", days[0], days[-1]),
-        *backfill(airflow, "weblog_daily", days[0], days[2]),
-    ]
+    with another_writer(airflow.home / "airflow" / "airflow.db"):
+        runs = [
+            *backfill(airflow, "weibo_daily", days[0], days[-1]),
+            *backfill(airflow, "weblog_daily", days[0], days[2]),
+        ]
     assert len(runs) == 7 + 3
+    for run in runs:
+        run.expect_success()
     assert_weibo_equals_the_command_line(store, cli, posts, days)
     assert_rules_equal_the_command_line(store, cli, logs, days[:3])
 

@@ -28,6 +28,17 @@ def test_processes_that_ignore_sigterm_or_leave_the_session_are_still_stopped(tm
         assert not is_alive(child)
 
 
+def test_what_a_crashed_process_started_is_still_stopped():
+    command = [sys.executable, "-c", DEAF_FAMILY.replace("os.setsid()", "os.setpgid(0, 0)")]
+    with psutil.Popen(command, stdout=subprocess.PIPE, start_new_session=True) as root:
+        root.stdout.readline()
+        [child] = root.children()
+        root.kill()
+        root.wait()
+        stop_trees([root], patience=0.1)
+        assert not is_alive(child)
+
+
 def test_a_process_that_only_has_the_same_id_is_no_survivor(tmp_path):
     roll, own = tmp_path / "roll.json", psutil.Process()
     assert survivors(roll) == []

@@ -18,8 +18,10 @@ import psutil
 from filelock import FileLock, Timeout
 
 from weipulse.errors import InputError, WeipulseError
-from weipulse.orchestration.airflow_home import ADMIN, DAG_IDS, AirflowHome
+from weipulse.orchestration import shared_sqlite
+from weipulse.orchestration.airflow_home import ADMIN, DAG_IDS, DATABASE_VARIABLE, AirflowHome
 from weipulse.orchestration.processes import (
+    ignore_stop_signals,
     last_lines,
     start_module,
     stop_trees,
@@ -67,6 +69,8 @@ class Launcher:
                 self._start_components()
                 yield
             finally:
+                # The tidying may follow a crash, with the first request to stop still to come.
+                ignore_stop_signals()
                 # Tasks report how they ended to the server, so it goes last.
                 server = self._processes.pop(_SERVER, None)
                 stop_trees(list(self._processes.values()), _STOP_SECONDS)
@@ -103,11 +107,14 @@ class Launcher:
         bypass = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
         # A machine that is off at night still gets its first run, once the tick has passed.
         grace = min(max(self.home.minutes_since_first_start(), 10), 24 * 60)
+        given = self.home.environment()
+        on_sqlite = given[DATABASE_VARIABLE].startswith("sqlite")
         return {
             "AIRFLOW__API__BASE_URL": self.url,
             "AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS": f"{ADMIN}:admin",
             "AIRFLOW__WEIPULSE__FIRST_RUN_GRACE_MINUTES": str(grace),
-            **self.home.environment(),
+            **(shared_sqlite.AIRFLOW_VARIABLES if on_sqlite else {}),
+            **given,
             "AIRFLOW__API__HOST": self._host,
             "AIRFLOW__API__PORT": str(self._port),
             "AIRFLOW__CORE__EXECUTION_API_SERVER_URL": f"{self.url}/execution/",

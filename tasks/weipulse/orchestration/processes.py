@@ -1,6 +1,7 @@
 """Start programs, and stop them with everything that they started."""
 
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -33,7 +34,7 @@ def start_module(
 
 def stop_trees(roots: Sequence[psutil.Process], patience: float) -> None:
     """Ask every process to end, and kill those that are left after `patience` seconds."""
-    members = _with_descendants(roots)
+    members = _with_descendants([*roots, *_in_sessions_of(roots)])
     _send(members, signal.SIGTERM)
     _, left = psutil.wait_procs(members, patience)
     left = _with_descendants(left)
@@ -62,8 +63,7 @@ def interrupted_once() -> Iterator[None]:
     """Turn the first request to stop into KeyboardInterrupt. Later ones cannot cut the tidying."""
 
     def interrupt(number: int, frame: FrameType | None) -> None:
-        for each in _STOP_SIGNALS:
-            signal.signal(each, signal.SIG_IGN)
+        ignore_stop_signals()
         raise KeyboardInterrupt
 
     # Under nohup, SIGHUP is ignored and must stay so.
@@ -77,6 +77,12 @@ def interrupted_once() -> Iterator[None]:
             signal.signal(each, handler)
 
 
+def ignore_stop_signals() -> None:
+    """Until the `interrupted_once` around the caller ends."""
+    for each in _STOP_SIGNALS:
+        signal.signal(each, signal.SIG_IGN)
+
+
 def last_lines(log: Path, count: int = 5) -> str:
     return "\n".join(log.read_text(errors="replace").strip().splitlines()[-count:])
 
@@ -86,7 +92,16 @@ def _with_descendants(roots: Sequence[psutil.Process]) -> list[psutil.Process]:
     for root in roots:
         with suppress(psutil.NoSuchProcess):
             members += root.children(recursive=True)
-    return members
+    return list(dict.fromkeys(members))
+
+
+def _in_sessions_of(leaders: Sequence[psutil.Process]) -> Iterator[psutil.Process]:
+    """The children of a process that has crashed are no longer its descendants."""
+    sessions = {leader.pid for leader in leaders}
+    for process in psutil.process_iter():
+        with suppress(OSError):
+            if os.getsid(process.pid) in sessions:
+                yield process
 
 
 def _send(processes: Sequence[psutil.Process], number: signal.Signals) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weipulse.engine.arrays import Array, room
-from weipulse.patterns.compiled import lean, popcount, signed
+from weipulse.patterns.compiled import LANES, intersect_lanes, lean, popcount, signed
 from weipulse.patterns.rows import Rows, row_of
 from weipulse.patterns.search import (
     ALL,
@@ -57,14 +57,14 @@ def plan_words(sets: Bitsets, weights: Array) -> tuple[int, int]:
     """The highest shift that makes bitsets shortest, and their width in words."""
     digits = sets.digits
     digits[:] = 0
-    rest = 0
-    for weight in weights:
-        rest += weight
-        digit = 0
-        while weight:
+    rest = odd = 0
+    for row in range(len(weights)):
+        weight, digit = weights[row], 0
+        rest, odd = rest + weight, odd + (weight & 1)
+        while weight > 1:
+            weight, digit = weight >> 1, digit + 1
             digits[digit] += weight & 1
-            weight >>= 1
-            digit += 1
+    digits[0] = odd
     top, width, below = 0, (rest + 63) // 64, 0
     for shift in range(1, _DIGITS):
         below += (digits[shift - 1] + 63) // 64
@@ -73,7 +73,7 @@ def plan_words(sets: Bitsets, weights: Array) -> tuple[int, int]:
             break
         if below + (rest + 63) // 64 < width:
             top, width = shift, below + (rest + 63) // 64
-    return top, width
+    return top, width if width == 1 else width + LANES - 1 & -LANES
 
 
 @lean
@@ -83,8 +83,11 @@ def has_room(items: int, longest_row: int, width: int) -> bool:
 
 
 @lean
-def fill(sets: Bitsets, rows: Rows, items: int, top: int, width: int) -> None:
-    """Set the bits of each item, in the layout that `plan_words` has just chosen."""
+def fill(sets: Bitsets, rows: Rows, items: int, top: int, width: int, steps: Array) -> None:
+    """Set the bits of each item, in the layout that `plan_words` has just chosen.
+
+    No row is empty. `steps` is room for a 32-bit number for each item in the rows.
+    """
     free = sets.digits
     word = 0
     for shift in range(top + 1):
@@ -92,15 +95,37 @@ def fill(sets: Bitsets, rows: Rows, items: int, top: int, width: int) -> None:
         sets.shifts[word : word + words] = shift
         free[shift] = word * 64
         word += words
-    sets.words[: items * width] = 0
+    for place in range(items * width):
+        sets.words[np.uint64(place)] = 0
+    for place in range(len(rows.items)):
+        steps[place] = 0
+    # One pass over all the items sets each row's last bit: a loop for each short row costs more.
+    before = 0
     for row in range(len(rows.weights)):
-        weight, shift = rows.weights[row], 0
-        while weight:
-            copies = weight if shift == top else weight & 1
-            _set_run(sets.words, width, row_of(rows, row), free[shift], copies)
-            free[shift] += copies
-            weight = (weight - copies) >> 1
-            shift += 1
+        if rows.weights[row] == 1:
+            bit = free[0]
+            free[0] = bit + 1
+        else:
+            bit = _set_heavy_row(sets, rows, row, top, width)
+        steps[np.uint64(rows.starts[row])], before = bit - before, bit
+    at = np.uint32(0)
+    for place in range(len(rows.items)):
+        at = np.uint32(at + steps[place])
+        index = np.uint64(rows.items[place] * width + signed(at >> 6))
+        sets.words[index] |= np.uint64(1) << np.uint64(at & 63)
+
+
+@lean
+def _set_heavy_row(sets: Bitsets, rows: Rows, row: int, top: int, width: int) -> int:
+    """Set all its bits but the last, and give that one."""
+    free, weight, shift = sets.digits, rows.weights[row], 0
+    while weight:
+        copies = weight if shift == top else weight & 1
+        weight = (weight - copies) >> 1
+        _set_run(sets.words, width, row_of(rows, row), free[shift], copies - (weight == 0))
+        free[shift] += copies
+        shift += 1
+    return free[shift - 1] - 1
 
 
 @lean
@@ -122,12 +147,7 @@ def _intersect(sets: Bitsets, width: int, first: int, second: int, target: int) 
     if width == 1:
         words[out] = words[left] & words[right]
         return signed(popcount(words[out]) << sets.shifts[0])
-    count = np.uint64(0)
-    for word in range(np.uint64(width)):
-        both = words[left + word] & words[right + word]
-        words[out + word] = both
-        count += popcount(both) << sets.shifts[word]
-    return signed(count)
+    return intersect_lanes(words, sets.shifts, first * width, second * width, target * width, width)
 
 
 @lean
@@ -214,18 +234,42 @@ def search_bitsets(
     depth: int,
 ) -> None:
     """Extend the itemset in hand, depth first, by the first `candidates` of the filled items."""
-    state, entries, frames = search.state, sets.entries, sets.frames
+    _open_filled(search, sets, codes, counts, candidates)
+    _descend(search, sets, width, depth, len(codes))
+
+
+@lean
+def search_one_item(
+    search: Search, sets: Bitsets, width: int, codes: Array, counts: Array, item: int
+) -> None:
+    """Find the itemsets in which `item` is the last of the filled items."""
+    search.state.start = search.state.length = 0
+    _open_filled(search, sets, codes, counts, len(codes))
+    sets.frames[0].next = item
+    _descend(search, sets, width, 0, item + 1)
+
+
+@lean
+def _open_filled(
+    search: Search, sets: Bitsets, codes: Array, counts: Array, candidates: int
+) -> None:
     others = len(codes) - candidates
     for item in range(len(codes)):
         place = item + others if item < candidates else item - candidates
-        _put(entries[place], codes[item], counts[item], item)
-    _open(search, frames[0], 0, others, len(codes))
+        _put(sets.entries[place], codes[item], counts[item], item)
+    _open(search, sets.frames[0], 0, others, len(codes))
+
+
+@lean
+def _descend(search: Search, sets: Bitsets, width: int, depth: int, stop: int) -> None:
+    """Take the first frame's entries up to `stop`."""
+    state, entries, frames = search.state, sets.entries, sets.frames
     top = 0
     while top >= 0 and not state.is_full:
         frame = frames[top]
         chosen = frame.next
         if (
-            chosen == frame.end
+            chosen == (frame.end if top else stop)
             or entries[chosen].count < state.min_count
             or (
                 state.kind == MAXIMAL

@@ -14,6 +14,7 @@ from weipulse.engine.kernels import intrinsic
 F = TypeVar("F", bound=Callable[..., Any])
 BLOCK = 16
 ROUGH_BYTES = 32
+LANES = 8
 _LEAN: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 # numba makes a float of a sum of signed and unsigned 64-bit numbers.
@@ -133,3 +134,37 @@ def _copy_roughly(typing: Any, values: Any, to: Any, start: Any, length: Any) ->
 
 # `values[to:to + length] = values[start:start + length]`, and up to `ROUGH_BYTES` more.
 copy_roughly = cast(Callable[[Any, int, int, int], None], _copy_roughly)
+
+
+@intrinsic
+def _intersect_lanes(
+    typing: Any, words: Any, shifts: Any, left: Any, right: Any, out: Any, width: Any
+) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = ir.IntType(64)
+        lanes = ir.VectorType(word, LANES)
+        data, by = (context.make_array(words)(context, builder, a).data for a in arguments[:2])
+
+        def call(name: str, result: Any, value: Any) -> Any:
+            kind = ir.FunctionType(result, [lanes])
+            name = f"llvm.{name}.v{LANES}i64"
+            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+
+        totals = cgutils.alloca_once_value(builder, lanes(None))
+        with cgutils.for_range_slice(builder, word(0), arguments[5], word(LANES)) as (done, _):
+            first, second, target, shift = (
+                builder.bitcast(builder.gep(base, [builder.add(start, done)]), lanes.as_pointer())
+                for base, start in (*((data, a) for a in arguments[2:5]), (by, word(0)))
+            )
+            both = builder.and_(builder.load(first, align=1), builder.load(second, align=1))
+            builder.store(both, target, align=1)
+            counts = builder.shl(call("ctpop", lanes, both), builder.load(shift, align=1))
+            builder.store(builder.add(builder.load(totals), counts), totals)
+        return call("vector.reduce.add", word, builder.load(totals))
+
+    return types.int64(words, shifts, *[types.int64] * 4), generate
+
+
+# Put the bits that `left` and `right` share at `out`, and add up each word's popcount << shift.
+# `width` is a multiple of `LANES`: the compiler's own loop uses vectors only on far longer ones.
+intersect_lanes = cast(Callable[[Any, Any, int, int, int, int], int], _intersect_lanes)

@@ -25,6 +25,7 @@ from weipulse.patterns.projection import (
 )
 from weipulse.patterns.rows import (
     DROPPED,
+    WORD_BITS,
     Rows,
     empty_rows,
     first_rows,
@@ -34,6 +35,7 @@ from weipulse.patterns.rows import (
 )
 from weipulse.patterns.search import (
     ALL,
+    MAXIMAL,
     Search,
     add_perfect_item,
     forget,
@@ -41,7 +43,9 @@ from weipulse.patterns.search import (
     visit,
 )
 
-_FEWEST_ROWS_TO_MERGE = 2048
+# Intersecting so few words costs no more than the rest of a step, so nothing is gained by first
+# merging their rows, or by projecting them to fewer.
+_SHORT_BITSET = 128
 # Costs in words intersected: of one step along a row, of starting a row, of starting a projection
 # and of starting an intersection.
 _STEP_COST, _ROW_COST, _PROJECTION_COST, _INTERSECTION_COST = 8, 100, 1200, 4
@@ -78,16 +82,30 @@ class Room(NamedTuple):
 
 
 @kernel
-def grow(search: Search, root: Database, owners: Array, room: Room, allowance: int) -> int:
+def fill_root_if_short(kind: int, rows: Rows, items: int, room: Room) -> int:
+    """Give the width of bitsets that serve every owner, or 0 if each should be projected."""
+    if kind == MAXIMAL or bitsets.plan_words(room.sets, rows.weights)[1] > _SHORT_BITSET:
+        return 0
+    return _fill_bitsets_if_cheaper(room, rows, items)
+
+
+@kernel
+def grow(
+    search: Search, root: Database, width: int, owners: Array, room: Room, allowance: int
+) -> int:
     """Find the itemsets of each owner in turn, and give how many owners are done.
 
-    It stops early when `search.found` is full, or after about `allowance` rows and families.
+    `width` is from `fill_root_if_short`. It stops early when `search.found` is full, or after
+    about `allowance` rows and families.
     """
     state = search.state
     allowance += state.families
     for done, owner in enumerate(owners):
         state.owner, state.steps = owner, 0
-        _grow_from(search, root, owner, room)
+        if width:
+            bitsets.search_one_item(search, room.sets, width, root.codes, root.counts, owner)
+        else:
+            _grow_from(search, root, owner, room)
         if state.is_full:
             forget(search, owner)
             return done
@@ -112,10 +130,10 @@ def _grow_from(search: Search, root: Database, owner: int, room: Room) -> None:
             continue
         room.keys[:kept].sort()
         rows = first_rows(room.projection.rows, _keep_sorted_items(parent, gathered, kept, room))
-        if len(rows.weights) >= _FEWEST_ROWS_TO_MERGE:
+        if len(rows.weights) > _SHORT_BITSET * WORD_BITS:
             rows = merge_equal(rows)
         codes, counts, depth = room.codes[:kept], room.counts[:kept], parent.depth + 1
-        width = _fill_bitsets_if_cheaper(room.sets, rows, kept)
+        width = _fill_bitsets_if_cheaper(room, rows, kept)
         if width:
             bitsets.search_bitsets(search, room.sets, width, codes, counts, candidates, depth)
             continue
@@ -192,16 +210,16 @@ def _keep_sorted_items(parent: Database, gathered: int, kept: int, room: Room) -
 
 
 @lean
-def _fill_bitsets_if_cheaper(sets: Bitsets, rows: Rows, items: int) -> int:
+def _fill_bitsets_if_cheaper(room: Room, rows: Rows, items: int) -> int:
     """Give the bitsets' width, or 0 if the rows are better projected once more."""
     longest, cost_as_rows = 0, _PROJECTION_COST * items
     for row in range(len(rows.weights)):
         length = rows.starts[row + 1] - rows.starts[row]
         longest = max(longest, length)
         cost_as_rows += length * (length * _STEP_COST + _ROW_COST)
-    top, width = bitsets.plan_words(sets, rows.weights)
+    top, width = bitsets.plan_words(room.sets, rows.weights)
     cost_as_bitsets = items * items * (width + _INTERSECTION_COST)
     if not bitsets.has_room(items, longest, width) or cost_as_bitsets > cost_as_rows:
         return 0
-    bitsets.fill(sets, rows, items, top, width)
+    bitsets.fill(room.sets, rows, items, top, width, room.projection.kept_before)
     return width

@@ -22,7 +22,6 @@ from weipulse.patterns.arrays import as_lists, starts_of
 from weipulse.patterns.baskets import Batch, places_in, read_batches
 from weipulse.patterns.groups import deal
 from weipulse.patterns.miner import GroupMiner
-from weipulse.patterns.projection import OCCURRENCE, Index, index_rows
 from weipulse.patterns.rows import (
     DROPPED,
     WORD_BITS,
@@ -154,9 +153,8 @@ class MineGroups(Job):
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
         owned = self.group_of_items(task.partitions) == partition
-        by_item = self._index(_joined(batches), owned)
-        miner = GroupMiner(by_item, *self._codes_and_counts, owned)
-        for _ in miner.run(self.kind, self.min_count, self.max_length, self.budget, self.gives_up):
+        miner = GroupMiner(_joined(batches), self.kind, *self._codes_and_counts, owned)
+        for _ in miner.run(self.min_count, self.max_length, self.budget, self.gives_up):
             # The runner can only stop a reducer when it yields.
             yield "families", _NO_ROWS
         starts, codes, *columns = miner.families
@@ -165,9 +163,6 @@ class MineGroups(Job):
         if miner.min_count > self.min_count:
             raised = as_arrow(np.array([miner.min_count]))
             yield "raised", pa.Table.from_arrays([raised], schema=RAISED)
-
-    def _index(self, rows: Rows, owned: Array) -> Index:
-        return index_rows(rows, owned, self.kind != ALL, room(len(rows.items) + 1, OCCURRENCE))
 
 
 def ranked(batch: Batch, frequent: pa.Array) -> Rows:

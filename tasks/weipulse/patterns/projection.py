@@ -15,7 +15,7 @@ from weipulse.patterns.rows import DROPPED, Rows, room_for_rows
 
 # The part of a row that a projection reads.
 OCCURRENCE = np.dtype([("start", np.int64), ("length", np.uint32), ("weight", np.uint32)])
-_LOOK_AHEAD = 8
+_LOOK_AHEAD, _OCCURRENCES_IN_A_LINE = 8, 4
 
 
 class Index(NamedTuple):
@@ -58,6 +58,7 @@ def index_rows(rows: Rows, wanted: Array, whole: bool, occurrences: Array) -> In
             # Unwanted items all go to one spare place, which is quicker than a branch.
             spare = signed(wanted[item] == 0) * (total - firsts[item])
             found = occurrences[np.uint64(firsts[item] + spare)]
+            prefetch(occurrences, firsts[item] + spare - _OCCURRENCES_IN_A_LINE)
             found.start, found.weight = start, rows.weights[row]
             found.length = length if whole else place
     return Index(rows.items, firsts, occurrences)

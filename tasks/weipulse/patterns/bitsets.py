@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weipulse.engine.arrays import Array, room
-from weipulse.patterns.compiled import LANES, intersect_lanes, lean, popcount, signed
+from weipulse.patterns.compiled import lean, popcount, signed
 from weipulse.patterns.rows import Rows, row_of
 from weipulse.patterns.search import (
     ALL,
@@ -20,6 +20,7 @@ from weipulse.patterns.search import (
     step_down,
     visit,
 )
+from weipulse.patterns.vectors import LANES, intersect_lanes
 
 _DIGITS = 32
 _ENTRY = np.dtype([("code", np.int64), ("count", np.int64), ("bitset", np.int64)])

@@ -8,7 +8,7 @@ from weipulse.patterns.baskets import Baskets, read_batches
 from weipulse.patterns.item_counts import ItemCounts
 from weipulse.patterns.jobs import ranked
 from weipulse.patterns.request import Request
-from weipulse.patterns.rows import sort_items
+from weipulse.patterns.sorting import sort_items
 from weipulse.patterns.thresholds import support_for
 
 _BASKETS_NAMED = 5

@@ -6,8 +6,9 @@ import numpy as np
 
 from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernels import prefetch
-from weipulse.patterns.compiled import ROUGH_BYTES, copy_roughly, lean, signed
+from weipulse.patterns.compiled import lean, signed
 from weipulse.patterns.search import OPTIONAL, Families
+from weipulse.patterns.vectors import ROUGH_BYTES, copy_roughly
 
 # The next free itemset and item of a stretch of the result. Items from `limit` on are another's.
 PLACE = np.dtype([(name, np.int64) for name in ("set", "item", "limit")])

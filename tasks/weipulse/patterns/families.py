@@ -83,7 +83,7 @@ class Found:
         buffers = [None, pa.py_buffer(target.items), *column.buffers()[2:]]
         lists = as_lists(target.starts, pa.Array.from_buffers(column.type, item_count, buffers))
         columns = [lists, as_arrow(counts), as_arrow(supports)]
-        return pl.DataFrame(pa.Table.from_arrays(columns, ["items", "count", "support"]))
+        return pl.DataFrame(pa.RecordBatch.from_arrays(columns, ["items", "count", "support"]))
 
 
 @kernel

@@ -13,6 +13,7 @@ from weipulse.engine.kernels import kernel
 from weipulse.patterns import bitsets
 from weipulse.patterns.bitsets import Bitsets
 from weipulse.patterns.compiled import lean, signed
+from weipulse.patterns.merging import merge_equal
 from weipulse.patterns.projection import (
     OCCURRENCE,
     Index,
@@ -29,9 +30,7 @@ from weipulse.patterns.rows import (
     Rows,
     empty_rows,
     first_rows,
-    merge_equal,
     shard,
-    sort_items,
 )
 from weipulse.patterns.search import (
     ALL,
@@ -42,6 +41,7 @@ from weipulse.patterns.search import (
     step_down,
     visit,
 )
+from weipulse.patterns.sorting import sort_items
 
 # Intersecting so few words costs no more than the rest of a step, so nothing is gained by first
 # merging their rows, or by projecting them to fewer.

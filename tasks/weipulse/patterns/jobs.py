@@ -21,18 +21,16 @@ from weipulse.engine.arrays import Array, as_arrow, as_numpy, no_rows, room
 from weipulse.patterns.arrays import as_lists, starts_of
 from weipulse.patterns.baskets import Batch, places_in, read_batches
 from weipulse.patterns.groups import deal
+from weipulse.patterns.merging import merge_equal, merged_as_lists, merged_as_words
 from weipulse.patterns.miner import GroupMiner
 from weipulse.patterns.rows import (
     DROPPED,
     WORD_BITS,
     Rows,
     count_codes,
-    merge_equal,
-    merged_as_words,
     renumbered,
     room_for_rows,
     shard,
-    sort_items,
 )
 from weipulse.patterns.search import ALL
 
@@ -173,10 +171,10 @@ def ranked(batch: Batch, frequent: pa.Array) -> Rows:
 
 def _merged(batch: Batch, frequent: pa.Array) -> Rows:
     """The distinct rows among those of `ranked`, each sorted."""
-    if len(frequent) > WORD_BITS:
-        return merge_equal(sort_items(ranked(batch, frequent), len(frequent)))
     ranks = places_in(frequent, batch.names, int(DROPPED))
     rows = room_for_rows(batch.size, len(batch.codes))
+    if len(frequent) > WORD_BITS:
+        return merged_as_lists(batch.starts, batch.codes, ranks, len(frequent), rows)
     return merged_as_words(batch.starts, batch.codes, ranks, rows)
 
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernels import kernel, prefetch
-from weipulse.patterns.compiled import BLOCK, copy_block, lean, signed
+from weipulse.patterns.compiled import lean, signed
 from weipulse.patterns.rows import DROPPED, Rows, room_for_rows
+from weipulse.patterns.vectors import BLOCK, copy_block
 
 # The part of a row that a projection reads.
 OCCURRENCE = np.dtype([("start", np.int64), ("length", np.uint32), ("weight", np.uint32)])

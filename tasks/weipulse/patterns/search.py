@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from weipulse.engine.arrays import Array, room
-from weipulse.patterns.compiled import BLOCK, copy_block, insert_in_block, lean, lean_kernel, signed
+from weipulse.patterns.compiled import lean, lean_kernel, signed
+from weipulse.patterns.vectors import BLOCK, copy_block, insert_in_block
 
 ALL, CLOSED, MAXIMAL = range(3)
 # An item's code is twice its place among the items in their own order, plus this if it is optional.

@@ -13,10 +13,10 @@ from benchmarks.harness import SHARED_DATA
 COUNTS = {
     "bms-webview-1": (36, 39, 35),
     "bms-webview-2": (16, 26, 14),
-    "msweb": (5, 9, 2),
+    "msweb": (5, 9, 2, 7),
     "retail": (10, 21, 6),
     "chess": (1600, 1950, 1500),
-    "mushroom": (813, 1250, 600),
+    "mushroom": (813, 1250, 600, 1000),
     "connect": (54000, 57500, 51000),
 }
 QUICK_COUNTS = {"msweb": (60, 100)}

@@ -2,6 +2,7 @@ import lzma
 import random
 from functools import cache
 from itertools import combinations
+from unittest.mock import patch
 
 import polars as pl
 import pyarrow as pa
@@ -47,6 +48,24 @@ def test_any_runner_gives_the_defined_sets_in_one_order(baskets, count, kind, le
     assert as_dict(found) == by_definition(baskets, count, kind, length)
     assert found["count"].is_sorted(descending=True)
     assert_frame_equal(found, mine(LocalRunner(1), as_baskets(baskets), request).itemsets)
+
+
+@given(basket_lists, st.integers(1, 4), st.sampled_from(KINDS), st.none() | st.integers(1, 4))
+def test_projecting_each_item_gives_what_one_set_of_bitsets_does(baskets, count, kind, length):
+    """Which of them a group takes depends on its rows, and so on the splits."""
+    options = {"min_count": count, "kind": kind, "max_length": length}
+    with patch.object(miner, "fill_root_if_short", return_value=0):
+        projected = frequent_itemsets(baskets, **options)
+    assert_frame_equal(projected, frequent_itemsets(baskets, **options))
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_projections_of_so_many_rows_that_they_are_merged(kind):
+    draw = random.Random(0)
+    common = [draw.sample(range(6), draw.randint(3, 5)) for _ in range(30_000)]
+    baskets = [[*basket, 10 + draw.randrange(3000)] for basket in common]
+    found = frequent_itemsets(baskets, min_count=9, kind=kind, threads=1)
+    assert as_dict(found) == by_definition(baskets, 9, kind)
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 
 import typer
@@ -49,6 +50,8 @@ for _commands in (
 
 def main() -> None:
     collect_seldom()
+    # Idle BLAS threads spin for 2**this cycles, on cores that our own threads could use.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
     logging.basicConfig(format="%(message)s", level=logging.WARNING)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Under cron's bare locale, Chinese text could not be printed at all.

@@ -22,6 +22,8 @@ from benchmarks.patterns import data, slow_peers
 from weipulse import association_rules, frequent_itemsets, to_mlxtend
 
 Digest = tuple[int, int]
+# A run of milliseconds is often held up by the system clearing fresh memory, on either side.
+_SHORT_RUNS = 20
 
 
 def run(quick: bool) -> Iterator[Race | Figure]:
@@ -60,7 +62,8 @@ def run(quick: bool) -> Iterator[Race | Figure]:
 
 
 def _ours(baskets: Any, count: int, **options: Any) -> tuple[float, Digest]:
-    seconds, found = best_of(partial(frequent_itemsets, baskets, min_count=count, **options), 5)
+    work = partial(frequent_itemsets, baskets, min_count=count, **options)
+    seconds, found = best_of(work, _SHORT_RUNS)
     return seconds, data.digest_of_lists(found["items"], found["count"].to_numpy())
 
 
@@ -82,7 +85,7 @@ def _fastest_peer(baskets: list[list[int]], count: int, answer: Digest) -> tuple
     matrix, items = data.one_hot(baskets)
     support = data.support_of(count, len(baskets))
     work = partial(rusket.fpgrowth, matrix, support, column_names=items.tolist())
-    times["rusket"], found = best_of(work, 5)
+    times["rusket"], found = best_of(work, _SHORT_RUNS)
     lists = pl.Series(pa.array(found["itemsets"]).cast(pa.list_(pa.int64())))
     assert data.digest_of_lists(lists, (found["support"] * len(baskets)).round().values) == answer
     return min(times.items(), key=lambda timed: timed[1])

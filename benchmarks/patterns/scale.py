@@ -65,7 +65,7 @@ class _TimingRunner(LocalRunner):
 def _imbalance(name: str, count: int) -> float:
     baskets = Baskets([pa.table({"items": as_item_lists(data.read_baskets(name))})])
     runner, runs = _TimingRunner(threads=1), []
-    for _ in range(5):
+    for _ in range(50):
         mine(runner, baskets, Request(min_count=count, groups=_GROUPS))
         runs.append([runner.seconds[group] for group in range(_GROUPS)])
     seconds = np.min(runs, axis=0)

@@ -11,12 +11,12 @@ _HEAVIEST = 1_000_000
 def estimate_loads(counts: Array, company: Array, min_count: int) -> Array:
     """The relative work of mining each item's itemsets. Items come by rank.
 
-    It grows with the baskets that the item has to spare, and with the pairs of more frequent items
-    in each. `company` sums the lengths of those baskets.
+    It grows with the baskets that the item has to spare, and steeply with the number of more
+    frequent items in each. `company` sums the lengths of those baskets.
     """
     share_before = (np.cumsum(counts) - counts) / max(1, counts.sum())
     prefix_length = company / counts * share_before
-    loads = (counts - min_count + 1) * (1 + prefix_length) ** 2
+    loads = (counts - min_count + 1) * (1 + prefix_length) ** 4
     return np.ceil(loads / loads.max(initial=1) * _HEAVIEST).astype(np.int64)
 
 

@@ -148,7 +148,7 @@ def _intersect(sets: Bitsets, width: int, first: int, second: int, target: int) 
     if width == 1:
         words[out] = words[left] & words[right]
         return signed(popcount(words[out]) << sets.shifts[0])
-    return intersect_lanes(words, sets.shifts, first * width, second * width, target * width, width)
+    return intersect_lanes(words, sets.shifts, signed(left), signed(right), signed(out), width)
 
 
 @lean

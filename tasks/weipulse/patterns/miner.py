@@ -21,22 +21,23 @@ class GroupMiner:
 
     def __init__(self, rows: Rows, kind: int, codes: Array, counts: Array, owned: Array) -> None:
         by_item = index_rows(rows, owned, kind != ALL, room(len(rows.items) + 1, OCCURRENCE))
-        self._rows, self._kind = rows, kind
+        self._rows = rows
         self._root = Database(by_item, codes, counts, 0, 0, 0)
         self._owners = np.flatnonzero(owned)
         self._state = np.zeros(1, STATE)[0]
+        self._state["kind"] = kind
         self._found = _room_for(_FIRST_FAMILIES, _FIRST_CODES)
 
     def run(self, min_count: int, max_length: int, budget: int, gives_up: bool) -> Iterator[None]:
         """Yields now and then while it works."""
         state, owners = self._state, self._owners
-        state["kind"], state["min_count"] = self._kind, min_count
+        state["min_count"] = min_count
         state["max_length"], state["budget"], state["gives_up"] = max_length, budget, gives_up
         path = room_for_path(len(self._root.by_item.items), len(self._root.codes))
         histogram = np.zeros(self._root.counts[owners[0]] + 1, np.int64)
         kept_items = np.empty((3, len(self._root.codes)), np.int64)
         scratch = Room(room_to_project(self._root.by_item), room_for_bitsets(), *kept_items)
-        width = fill_root_if_short(self._kind, self._rows, len(self._root.codes), scratch)
+        width = fill_root_if_short(state["kind"], self._rows, len(self._root.codes), scratch)
         while len(owners):
             search = Search(state, path, histogram, self._found)
             owners = owners[grow(search, self._root, width, owners, scratch, _ALLOWANCE) :]

@@ -87,6 +87,14 @@ def test_a_stand_in_id_depends_on_the_whole_text_and_not_on_its_neighbours(texts
     assert stand_in_ids(events.reverse()).reverse().equals(ids)
 
 
+def test_a_text_that_was_blanked_leaves_no_trace_in_a_stand_in_id():
+    texts = pl.Series(["今天天气很好，出去走走"] * 9000)
+    events = pl.DataFrame({"uid": range(9000), "time": NOON, "kind": 0, "target_id": 0})
+    blanked = events.with_columns(text=texts.set(events["uid"] > 0, None))
+    never_had = events[1:].with_columns(text=pl.lit(None, pl.String))
+    assert stand_in_ids(blanked)[1:].equals(stand_in_ids(never_had))
+
+
 @given(st.lists(st.tuples(st.integers(0, 2), st.sampled_from("甲乙丙")), min_size=1))
 def test_each_text_gets_as_many_ids_as_the_file_with_most_of_it_has(rows):
     events = pl.DataFrame(rows, ["file", "text"], orient="row")

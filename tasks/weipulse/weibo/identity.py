@@ -13,8 +13,8 @@ from weipulse.engine.threads import available_cores
 from weipulse.store.weibo_tables import Kind
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
-# Few enough that a block's words stay in the processor's cache.
-_BLOCK_ROWS = 2048
+# Few enough to stay in the cache, and enough that threads seldom wait for the interpreter.
+_BLOCK_ROWS = 4096
 
 
 def stand_in_ids(events: pl.DataFrame) -> pl.Series:
@@ -76,18 +76,19 @@ def _hash_texts(texts: pl.Series) -> np.ndarray:
     """Polars' own hash may change between releases, and numba takes longer to load than this."""
     if texts.null_count() == len(texts):
         return np.zeros(len(texts), np.uint64)
-    texts = texts.fill_null("").rechunk()
+    texts = texts.rechunk()
     blocks = (texts.slice(start, _BLOCK_ROWS) for start in range(0, len(texts), _BLOCK_ROWS))
     with ThreadPoolExecutor(available_cores()) as pool:
         return np.concatenate(list(pool.map(_hash_block, blocks)))
 
 
 def _hash_block(block: pl.Series) -> np.ndarray:
-    """The sum of a text's 8-byte words, each mixed with its place. An empty text gives 0."""
+    """The sum of a text's 8-byte words, each mixed with its place. No text gives 0."""
     texts = block.to_arrow(compat_level=pl.CompatLevel.oldest())
     _, offset_buffer, data = texts.buffers()
     offsets = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, 8 * texts.offset)
-    lengths = np.diff(offsets)
+    # A null may still have bytes, and filling the texts' nulls would copy them all.
+    lengths = block.str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
     word_counts = (lengths + 7) // 8
     ends = word_counts.cumsum()
     firsts, every_word = ends - word_counts, np.arange(ends[-1])

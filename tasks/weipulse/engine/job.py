@@ -1,26 +1,38 @@
 """A job is a frozen value with `map` and `reduce`, and knows nothing of where it runs."""
 
+import base64
 import json
 import threading
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, fields
 from importlib import import_module
 from typing import Any, ClassVar, TypeVar
 
 import pyarrow as pa
 
+from weipulse.engine.shuffle import pack, unpack
 from weipulse.engine.splits import Split
 
 T = TypeVar("T")
 
 
 class Task:
-    """What a runner lends to `map` and `reduce`. Tasks in one process share it."""
+    """What a runner lends to `map` and `reduce`. Tasks in one process share it.
 
-    def __init__(self, partitions: int, local_copies: Mapping[str, str] | None = None) -> None:
-        self.partitions = partitions
+    A reducer may use `threads`. One that works long without yielding calls `check`, which raises
+    if the job has been stopped.
+    """
+
+    def __init__(
+        self,
+        partitions: int,
+        local_copies: Mapping[str, str] | None = None,
+        threads: int = 1,
+        check: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.partitions, self.threads, self.check = partitions, threads, check
         self.counters: Counter[str] = Counter()
         self._local_copies = local_copies or {}
         self._loaded: dict[tuple[str, Callable[[str], Any]], Any] = {}
@@ -42,7 +54,7 @@ class Task:
 
 @dataclass(frozen=True)
 class Job(ABC):
-    """Fields hold only None, numbers, strings and tuples of these, so a job travels as JSON.
+    """Fields hold None, numbers, strings, tuples of these or Arrow batches, and travel as JSON.
 
     The result must not depend on the splits, the number of partitions or the order of batches.
     """
@@ -52,6 +64,8 @@ class Job(ABC):
     partition_bytes: ClassVar[int] = 256 << 20
     # With less input than this, a second thread costs more than it saves.
     least_split_bytes: ClassVar[int] = 256 << 10
+    # Whether one reducer can keep all of `task.threads` busy.
+    reduces_on_threads: ClassVar[bool] = False
 
     @abstractmethod
     def map(self, split: Split, task: Task) -> Iterable[tuple[int, pa.RecordBatch]]:
@@ -82,7 +96,11 @@ class Job(ABC):
 
 
 def job_to_json(job: Job) -> str:
-    return json.dumps({"module": type(job).__module__, "name": job.name, "fields": asdict(job)})
+    values = {field.name: getattr(job, field.name) for field in fields(job)}
+    described = {"module": type(job).__module__, "name": job.name, "fields": values}
+    return json.dumps(
+        described, default=lambda rows: {"rows": base64.b64encode(pack(rows)).decode()}
+    )
 
 
 def job_from_json(text: str) -> Job:
@@ -92,4 +110,6 @@ def job_from_json(text: str) -> Job:
 
 
 def _frozen(value: Any) -> Any:
+    if isinstance(value, dict):
+        return unpack(base64.b64decode(value["rows"]))
     return tuple(map(_frozen, value)) if isinstance(value, list) else value

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import ExitStack, closing, nullcontext
 from pathlib import Path
 from typing import TypeVar
 
@@ -44,15 +44,20 @@ class LocalRunner:
         measured = measure(inputs)
         size = sum(size for _, size in measured)
         splits = plan_splits(measured, self._split_bytes or self._even_split_bytes(job, size))
-        task = Task(job.partitions or self._partitions or self._enough_partitions(job, size))
+        partitions = job.partitions or self._partitions or self._enough_partitions(job, size)
         if output:
             file_system(output).remove(output)
         failed = threading.Event()
 
+        def check() -> None:
+            if failed.is_set() or self._cancelled.is_set():
+                raise JobError(f"{job.name} was stopped.")
+
+        task = Task(partitions, threads=max(1, self.threads // partitions), check=check)
+
         def until_stopped(items: Iterable[T]) -> Iterator[T]:
             for item in items:
-                if failed.is_set() or self._cancelled.is_set():
-                    raise JobError(f"{job.name} was stopped.")
+                check()
                 yield item
 
         def run_map(split: Split) -> None:
@@ -72,7 +77,7 @@ class LocalRunner:
         with (
             closing(Shuffle(task.partitions, self._memory_budget, self._spill_folder)) as shuffle,
             progress.track(job.name, len(splits) + task.partitions) as advance,
-            closing_beside() as close_file,
+            closing_beside() if output else nullcontext(ExitStack.close) as close_file,
         ):
             in_threads(run_map, splits, self.threads, failed.set)
             reduced = in_threads(run_reduce, shuffle.filled_partitions(), self.threads, failed.set)
@@ -101,10 +106,11 @@ class LocalRunner:
     def _even_split_bytes(self, job: Job, size: int) -> int:
         """Whole rounds of equal splits, so that no thread is left to finish alone."""
         rounds = max(1, -(-size // (job.split_bytes * self.threads)))
-        even = -(-size // (rounds * self.threads))
-        return max(even, min(job.split_bytes, job.least_split_bytes))
+        splits = max(1, min(rounds * self.threads, size // job.least_split_bytes))
+        return max(1, min(job.split_bytes, -(-size // splits)))
 
     def _enough_partitions(self, job: Job, size: int) -> int:
-        if size <= min(job.split_bytes, job.least_split_bytes):
+        least = min(job.split_bytes, job.least_split_bytes)
+        if size <= (job.partition_bytes if job.reduces_on_threads else least):
             return 1
         return self.threads * -(-size // (job.partition_bytes * self.threads))

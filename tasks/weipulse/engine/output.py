@@ -100,4 +100,5 @@ class JobResult:
     def read(self, name: str, schema: pa.Schema) -> pa.Table:
         """An output's rows, in the order of the partitions."""
         tables = [read_parquet(p) if isinstance(p, str) else p for p in self.parts(name)]
-        return pa.concat_tables([table.cast(schema) for table in tables] or [no_rows(schema)])
+        alike = [table if table.schema == schema else table.cast(schema) for table in tables]
+        return pa.concat_tables(alike or [no_rows(schema)])

@@ -52,3 +52,31 @@ def _lowest_bit(typing: Any, word: Any) -> Any:
 
 
 lowest_bit = cast(Callable[[Any], int], _lowest_bit)
+
+
+@intrinsic
+def _take_ticket(typing: Any, counter: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(counter)(context, builder, arguments[0]).data
+        return builder.atomic_rmw("add", data, context.get_constant(types.int64, 1), "monotonic")
+
+    return types.int64(counter), generate
+
+
+# Give `counter[0]` and add one to it, as a single step that no other thread can come between.
+take_ticket = cast(Callable[[Any], int], _take_ticket)
+
+
+@intrinsic
+def _read_at(typing: Any, kind: Any, address: Any, index: Any) -> Any:
+    number = kind.instance_type
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = builder.inttoptr(arguments[1], context.get_data_type(number).as_pointer())
+        return builder.load(builder.gep(data, [arguments[2]]))
+
+    return number(kind, types.int64, types.int64), generate
+
+
+# `array[index]`, given the array's type and address. A kernel can take no list of arrays quickly.
+read_at = cast(Callable[[Any, int, int], int], _read_at)

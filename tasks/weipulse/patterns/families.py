@@ -1,182 +1,110 @@
-"""Lay out the itemsets that the groups' families stand for, most frequent first.
-
-The families are cut into shares, in the order of their owners. Each share learns how much it has
-of each count, and so where to write it; nothing has to be sorted.
-"""
-
-from typing import NamedTuple
+"""The frame of itemsets that the groups' families stand for, most frequent first."""
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
 from weipulse.engine.arrays import Array, as_arrow, as_numpy, room
-from weipulse.engine.kernels import kernel
 from weipulse.engine.threads import available_cores, in_threads
 from weipulse.patterns.arrays import as_lists
-from weipulse.patterns.compiled import lean, lean_kernel, signed
-from weipulse.patterns.expansion import PLACE, Target, room_to_expand, write_family
-from weipulse.patterns.search import Families, family_size
+from weipulse.patterns.codes import Coding
+from weipulse.patterns.compiled import lean_kernel
+from weipulse.patterns.expansion import room_to_expand, write_families
+from weipulse.patterns.miner import Goal
+from weipulse.patterns.ordering import FAMILIES, ITEMS, SETS, even_cuts, in_order
+from weipulse.patterns.search import Families
 
 # Arrow's view of a string is 16 bytes, which are copied as if they were one number.
 _STRING_VIEW = np.complex128
-_FAMILIES_WORTH_A_THREAD, _ITEMS_WORTH_A_THREAD = 20_000, 200_000
-_SHARES_FOR_EACH_THREAD = 4
-# Starting a family takes about as long as writing so many items.
-_FAMILY_COST = 20
-
-
-class _Levels(NamedTuple):
-    """The counts that occur, highest first, and each one's place among them."""
-
-    counts: Array
-    of_count: Array
+# The time that a family, a set and an item take to write, and how much is worth a thread.
+_COSTS, _WORTH_A_THREAD = np.array([24, 8, 1]), 1_000_000
+_PIECES_FOR_EACH_THREAD = 4
 
 
 class Found:
     """The groups' families, of which only those with at least `min_count` are complete."""
 
     def __init__(
-        self, table: pa.Table, min_count: int, max_length: int, budget: int, threads: int | None
+        self, table: pa.Table, goal: Goal, coding: Coding, highest_count: int, threads: int | None
     ) -> None:
-        lists, *columns = (column.combine_chunks() for column in table.columns)
-        starts, codes = as_numpy(lists.offsets, np.int64), as_numpy(lists.values, np.uint32)
-        families = Families(starts, codes, *(as_numpy(c, np.uint32) for c in columns))
-        self._families, self._max_length = families, max_length
+        self._parts = list(map(_as_families, table.to_batches()))
+        self._coding, self._max_length = coding, goal.max_length
         self._threads = threads or available_cores()
-        self._levels = levels = _levels_of(families.counts)
-        self._shares = shares = _shares_of(families.owners, self._threads)
-        self._sets, self._items = sets, items = np.zeros((2, len(shares), len(levels.counts)), int)
-        self._largest = in_threads(
-            lambda s: _add_up(families, shares[s], levels, max_length, budget, sets[s], items[s]),
-            range(len(shares)),
-            min(self._threads, 1 + table.num_rows // _FAMILIES_WORTH_A_THREAD),
+        self._ordered = _, counts, edges, _ = in_order(
+            self._parts, highest_count, goal.max_length, goal.budget + 1, self._threads
         )
-        too_low = levels.counts[np.cumsum(sets.sum(axis=0)) > budget]
+        too_low = counts[edges[1:, SETS].searchsorted(goal.budget, "right") :]
         # The lowest count whose itemsets are all here, and within the budget.
-        self.min_count = max(min_count, int(too_low.max(initial=0)) + 1)
+        self.min_count = max(goal.min_count, int(too_low[0]) + 1 if len(too_low) else 0)
 
-    def itemsets(self, names: pa.Array, transactions: int) -> pl.DataFrame:
-        """`names` are the frequent items in their own order. Ties go by owner, then as found."""
-        families, shares, levels = self._families, self._shares, self._levels
-        kept = np.count_nonzero(levels.counts >= self.min_count)
-        sets, items = self._sets[:, :kept], self._items[:, :kept]
-        places = np.empty(sets.shape, PLACE)
-        set_count, item_count = _plan(sets, items, places)
-        is_text = not pa.types.is_integer(names.type)
-        column = names.cast(pa.string_view()) if is_text else names
-        labels = as_numpy(column, _STRING_VIEW if is_text else None)
-        target = Target(room(set_count + 1, np.int64), room(item_count, labels.dtype), labels)
-        target.starts[-1] = item_count
+    def itemsets(self, transactions: int) -> pl.DataFrame:
+        families, of_stretch, edges, largest = self._ordered
+        edges = edges[: np.count_nonzero(of_stretch >= self.min_count) + 1]
+        _, set_count, item_count = edges[-1].tolist()
+        kind, names = self._coding.kind, self._coding.names
+        labels = (
+            None
+            if names is None
+            else as_numpy(names, _STRING_VIEW if kind == pa.string_view() else None)
+        )
+        starts = room(set_count + 1, np.int64)
+        items = room(item_count, f"i{kind.byte_width}" if labels is None else labels.dtype)
         counts, supports = room(set_count, np.int64), room(set_count, np.float64)
+        starts[-1], costs = item_count, edges[1:].dot(_COSTS)
+        threads = min(self._threads, 1 + int(edges[-1].dot(_COSTS)) // _WORTH_A_THREAD)
+        cuts = even_cuts(costs, 1 if threads == 1 else _PIECES_FOR_EACH_THREAD * threads).tolist()
 
-        def write(share: int) -> None:
-            _fill(levels.counts, places[share], sets[share], transactions, counts, supports)
-            scratch = room_to_expand(len(labels), min(self._largest[share], set_count))
-            _write(
-                families, shares[share], levels, places[share], self._max_length, target, scratch
+        def write(piece: int) -> None:
+            first, last = cuts[piece : piece + 2]
+            part = list(map(slice, edges[first].tolist(), edges[last].tolist()))
+            numbers = target = items[part[ITEMS]]
+            if labels is not None:
+                numbers = room(len(target), np.int32)
+            scratch = room_to_expand(len(self._coding.codes), min(largest, set_count))
+            write_families(
+                families[part[FAMILIES]], self._max_length, starts[part[SETS]], numbers, scratch
             )
+            _finish(
+                edges[first : last + 1],
+                of_stretch[first:last],
+                transactions,
+                starts,
+                counts,
+                supports,
+            )
+            if labels is not None:
+                _look_up(labels, numbers, target)
 
-        costs = items.sum(axis=1) + [_FAMILY_COST * np.diff(runs).sum() for runs in shares]
-        threads = min(self._threads, 1 + item_count // _ITEMS_WORTH_A_THREAD)
-        in_threads(write, np.argsort(-costs).tolist(), threads)
-        buffers = [None, pa.py_buffer(target.items), *column.buffers()[2:]]
-        lists = as_lists(target.starts, pa.Array.from_buffers(column.type, item_count, buffers))
+        in_threads(write, range(len(cuts) - 1), threads)
+        buffers = [None, pa.py_buffer(items), *(() if names is None else names.buffers()[2:])]
+        lists = as_lists(starts, pa.Array.from_buffers(kind, item_count, buffers))
         columns = [lists, as_arrow(counts), as_arrow(supports)]
         return pl.DataFrame(pa.RecordBatch.from_arrays(columns, ["items", "count", "support"]))
 
 
-@kernel
-def _levels_of(counts: Array) -> _Levels:
-    highest = 0
-    for family in range(len(counts)):
-        highest = max(highest, counts[family])
-    of_count = np.zeros(highest + 1, np.uint32)
-    for family in range(len(counts)):
-        of_count[counts[family]] = 1
-    present = np.flatnonzero(of_count)[::-1].copy()
-    for level, count in enumerate(present):
-        of_count[count] = level
-    return _Levels(present, of_count)
-
-
-def _shares_of(owners: Array, threads: int) -> list[Array]:
-    """Each share has a row for each of its owners: where their families start and end."""
-    if not len(owners):
-        return [np.empty((0, 2), np.int64)]
-    edges = np.concatenate([[0], np.flatnonzero(owners[1:] != owners[:-1]) + 1, [len(owners)]])
-    by_owner = np.argsort(owners[edges[:-1]])
-    runs = np.column_stack([edges[by_owner], edges[by_owner + 1]])
-    shares = min(_SHARES_FOR_EACH_THREAD * threads, len(runs))
-    even = np.arange(1, shares) * len(owners) // shares
-    cuts = np.searchsorted(np.cumsum(runs[:, 1] - runs[:, 0]), even).tolist()
-    return [runs[a:b] for a, b in zip([0, *cuts], [*cuts, len(runs)], strict=True) if a < b]
-
-
-@lean
-def _measure(families: Families, family: int, max_length: int, ceiling: int) -> tuple[int, int]:
-    """A family's itemsets, and the items in all of them."""
-    required = signed(families.required[family])
-    optional = families.starts[family + 1] - families.starts[family] - required
-    spare = max_length - required
-    sets = family_size(optional, spare, ceiling)
-    if optional <= spare:
-        return sets, sets * required + (sets * optional >> 1)
-    holding_each = family_size(optional - 1, spare - 1, ceiling) if spare else 0
-    return sets, sets * required + optional * holding_each
+def _as_families(batch: pa.RecordBatch) -> Families:
+    lists, *columns = batch.columns
+    starts, codes = as_numpy(lists.offsets, np.int64), as_numpy(lists.values, np.uint32)
+    return Families(starts, codes, *(as_numpy(column, np.uint32) for column in columns))
 
 
 @lean_kernel
-def _add_up(
-    families: Families,
-    runs: Array,
-    levels: _Levels,
-    max_length: int,
-    budget: int,
-    sets: Array,
-    items: Array,
-) -> int:
-    """Add to each level's `sets` and `items`, and give the most sets that one family has."""
-    largest = 0
-    for run in range(len(runs)):
-        for family in range(np.uint64(runs[run, 0]), np.uint64(runs[run, 1])):
-            more_sets, more_items = _measure(families, signed(family), max_length, budget + 1)
-            level = levels.of_count[families.counts[family]]
-            sets[level] += more_sets
-            items[level] += more_items
-            largest = max(largest, more_sets)
-    return largest
-
-
-def _plan(sets: Array, items: Array, places: Array) -> tuple[int, int]:
-    """Within a level the shares follow each other. Gives the sets and the items in all."""
-    set_ends, item_ends = (sizes.T.cumsum().reshape(sizes.T.shape).T for sizes in (sets, items))
-    places["set"], places["item"], places["limit"] = set_ends - sets, item_ends - items, item_ends
-    return int(sets.sum()), int(items.sum())
-
-
-@lean_kernel
-def _fill(
-    of_level: Array, places: Array, sets: Array, transactions: int, counts: Array, supports: Array
+def _finish(
+    edges: Array,
+    of_stretch: Array,
+    transactions: int,
+    starts: Array,
+    counts: Array,
+    supports: Array,
 ) -> None:
-    for level in range(len(places)):
-        count, first = of_level[level], places[level].set
-        for itemset in range(np.uint64(first), np.uint64(first + sets[level])):
+    base = edges[0, ITEMS]
+    for stretch, count in enumerate(of_stretch):
+        for itemset in range(np.uint64(edges[stretch, SETS]), np.uint64(edges[stretch + 1, SETS])):
             counts[itemset], supports[itemset] = count, count / transactions
+            starts[itemset] += base
 
 
 @lean_kernel
-def _write(
-    families: Families,
-    runs: Array,
-    levels: _Levels,
-    places: Array,
-    max_length: int,
-    target: Target,
-    scratch: tuple[Array, Array],
-) -> None:
-    for run in range(len(runs)):
-        for family in range(np.uint64(runs[run, 0]), np.uint64(runs[run, 1])):
-            level = levels.of_count[families.counts[family]]
-            if level < len(places):
-                write_family(families, signed(family), max_length, places[level], target, scratch)
+def _look_up(labels: Array, numbers: Array, items: Array) -> None:
+    for place in range(len(numbers)):
+        items[place] = labels[np.uint32(numbers[place])]

@@ -12,15 +12,13 @@ from weipulse.engine.arrays import Array
 from weipulse.engine.kernels import kernel
 from weipulse.patterns import bitsets
 from weipulse.patterns.bitsets import Bitsets
-from weipulse.patterns.compiled import lean, signed
+from weipulse.patterns.compiled import lean, signed, take_ticket
+from weipulse.patterns.index import Index, index_rows
 from weipulse.patterns.merging import merge_equal
 from weipulse.patterns.projection import (
-    OCCURRENCE,
-    Index,
     Projection,
     clear_tallies,
     gather,
-    index_rows,
     renumber,
     tally,
 )
@@ -81,38 +79,48 @@ class Room(NamedTuple):
     counts: Array
 
 
+class Owners(NamedTuple):
+    """The items that a group owns. Its threads take them in turn, counting in `taken[0]`."""
+
+    items: Array
+    taken: Array
+
+
 @kernel
 def fill_root_if_short(kind: int, rows: Rows, items: int, room: Room) -> int:
     """Give the width of bitsets that serve every owner, or 0 if each should be projected."""
-    if kind == MAXIMAL or bitsets.plan_words(room.sets, rows.weights)[1] > _SHORT_BITSET:
+    if kind == MAXIMAL or len(rows.weights) > _SHORT_BITSET * WORD_BITS:
         return 0
-    return _fill_bitsets_if_cheaper(room, rows, items)
+    return _fill_bitsets_if_cheaper(room, rows, items, _SHORT_BITSET)
 
 
 @kernel
 def grow(
-    search: Search, root: Database, width: int, owners: Array, room: Room, allowance: int
-) -> int:
-    """Find the itemsets of each owner in turn, and give how many owners are done.
+    search: Search, root: Database, width: int, owners: Owners, room: Room, allowance: int
+) -> bool:
+    """Find the itemsets of one owner after another, and tell whether any owner may be left.
 
-    `width` is from `fill_root_if_short`. It stops early when `search.found` is full, or after
-    about `allowance` rows and families.
+    `width` is from `fill_root_if_short`. It returns after about `allowance` rows and families, or
+    when `search.found` is full. The owner that filled it starts afresh in the next call.
     """
     state = search.state
     allowance += state.families
-    for done, owner in enumerate(owners):
-        state.owner, state.steps = owner, 0
+    while allowance >= state.families:
+        if not state.is_full:
+            place = take_ticket(owners.taken)
+            if place >= len(owners.items):
+                return False
+            state.owner = owners.items[place]
+        owner, state.steps, state.is_full = state.owner, 0, False
         if width:
             bitsets.search_one_item(search, room.sets, width, root.codes, root.counts, owner)
         else:
             _grow_from(search, root, owner, room)
         if state.is_full:
             forget(search, owner)
-            return done
-        allowance -= root.by_item.firsts[owner + 1] - root.by_item.firsts[owner]
-        if allowance < state.families:
-            return done + 1
-    return len(owners)
+            break
+        allowance -= root.counts[owner]
+    return True
 
 
 @kernel
@@ -133,7 +141,7 @@ def _grow_from(search: Search, root: Database, owner: int, room: Room) -> None:
         if len(rows.weights) > _SHORT_BITSET * WORD_BITS:
             rows = merge_equal(rows)
         codes, counts, depth = room.codes[:kept], room.counts[:kept], parent.depth + 1
-        width = _fill_bitsets_if_cheaper(room, rows, kept)
+        width = _fill_bitsets_if_cheaper(room, rows, kept, _LOW_BITS)
         if width:
             bitsets.search_bitsets(search, room.sets, width, codes, counts, candidates, depth)
             continue
@@ -147,8 +155,7 @@ def _grow_from(search: Search, root: Database, owner: int, room: Room) -> None:
 def _indexed_copy(rows: Rows, items: int, whole: bool) -> Index:
     every_item = np.ones(items, np.bool_)
     copy = shard(rows, every_item, whole, empty_rows(len(rows.weights), len(rows.items)))
-    occurrences = np.empty(len(rows.items) + 1, OCCURRENCE)
-    return index_rows(sort_items(copy, items), every_item, whole, occurrences)
+    return index_rows(sort_items(copy, items), every_item, whole)
 
 
 @lean
@@ -210,7 +217,7 @@ def _keep_sorted_items(parent: Database, gathered: int, kept: int, room: Room) -
 
 
 @lean
-def _fill_bitsets_if_cheaper(room: Room, rows: Rows, items: int) -> int:
+def _fill_bitsets_if_cheaper(room: Room, rows: Rows, items: int, widest: int) -> int:
     """Give the bitsets' width, or 0 if the rows are better projected once more."""
     longest, cost_as_rows = 0, _PROJECTION_COST * items
     for row in range(len(rows.weights)):
@@ -219,7 +226,11 @@ def _fill_bitsets_if_cheaper(room: Room, rows: Rows, items: int) -> int:
         cost_as_rows += length * (length * _STEP_COST + _ROW_COST)
     top, width = bitsets.plan_words(room.sets, rows.weights)
     cost_as_bitsets = items * items * (width + _INTERSECTION_COST)
-    if not bitsets.has_room(items, longest, width) or cost_as_bitsets > cost_as_rows:
+    if (
+        width > widest
+        or cost_as_bitsets > cost_as_rows
+        or not bitsets.has_room(items, longest, width)
+    ):
         return 0
     bitsets.fill(room.sets, rows, items, top, width, room.projection.kept_before)
     return width

@@ -7,22 +7,20 @@ sees every transaction that holds it, so the union is exact.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import repeat
 from typing import ClassVar
 
 import numpy as np
-import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from weipulse.engine import Job, Split, Task
-from weipulse.engine.arrays import Array, as_arrow, as_numpy, no_rows, room
+from weipulse.engine.arrays import Array, as_arrow, as_numpy, room
 from weipulse.patterns.arrays import as_lists, starts_of
 from weipulse.patterns.baskets import Batch, places_in, read_batches
 from weipulse.patterns.groups import deal
 from weipulse.patterns.merging import merge_equal, merged_as_lists, merged_as_words
-from weipulse.patterns.miner import GroupMiner
+from weipulse.patterns.miner import Goal, mine_group
 from weipulse.patterns.rows import (
     DROPPED,
     WORD_BITS,
@@ -44,7 +42,6 @@ FAMILIES = pa.schema(
 )
 # A row for each group that passed the budget, with the count that it raised its minimum to.
 RAISED = pa.schema({"min_count": pa.int64()})
-_NO_ROWS = no_rows(pa.schema({}))
 
 
 @dataclass(frozen=True)
@@ -55,7 +52,7 @@ class CountItems(Job):
     longest: int | None = None
 
     split_bytes: ClassVar[int] = 32 << 20
-    least_split_bytes: ClassVar[int] = 2 << 20
+    least_split_bytes: ClassVar[int] = 1 << 20
 
     @property
     def partitions(self) -> int:
@@ -91,58 +88,35 @@ class CountItems(Job):
 
 @dataclass(frozen=True)
 class MineGroups(Job):
-    """Outputs `families` and `raised`. `items`, `counts` and `loads` are the F-list, by rank."""
+    """Outputs `families` and `raised`. `frequent` has each `item`, `count`, `load` and `code`."""
 
     column: str
     longest: int | None
-    items: tuple[str, ...] | tuple[int, ...]
-    counts: tuple[int, ...]
-    loads: tuple[int, ...]
-    kind: int
-    min_count: int
-    max_length: int
-    budget: int
+    frequent: pa.RecordBatch
+    # The fields of a `Goal`.
+    goal: tuple[int, int, int, int, bool]
     groups: int | None = None
-    # Whether a group that passes the budget stops there, or goes on to find the count that fits.
-    gives_up: bool = False
 
     split_bytes: ClassVar[int] = 32 << 20
     partition_bytes: ClassVar[int] = 32 << 20
+    reduces_on_threads: ClassVar[bool] = True
 
     @property
     def partitions(self) -> int | None:
         return self.groups
 
-    @cached_property
-    def names(self) -> pa.Array:
-        return pl.Series(self.items).to_arrow()
-
-    @cached_property
-    def _loads(self) -> tuple[Array, Array]:
-        loads = np.array(self.loads, np.int64)
-        return loads, np.argsort(-loads, kind="stable")
-
-    @cached_property
-    def _codes_and_counts(self) -> tuple[Array, Array]:
-        codes = np.empty(len(self.items), np.int64)
-        codes[as_numpy(pc.array_sort_indices(self.names))] = np.arange(0, 2 * len(codes), 2)
-        return codes, np.array(self.counts, np.int64)
-
-    def group_of_items(self, groups: int) -> Array:
-        return deal(*self._loads, groups)
-
     def map(self, split: Split, task: Task) -> Iterator[tuple[int, pa.RecordBatch]]:
-        group_of = self.group_of_items(task.partitions)
-        groups = range(min(task.partitions, len(self.items)))
+        groups = range(min(task.partitions, self.frequent.num_rows))
         # Whether a set is closed or maximal depends on rarer items too.
-        whole = self.kind != ALL
+        whole = Goal(*self.goal).kind != ALL
         for batch in read_batches(split, self.column, self.longest):
-            rows = _merged(batch, self.names)
+            rows = _merged(batch, self.frequent["item"])
             if task.partitions <= 2:
                 # Each group needs nearly all of it, so cutting would cost more than it saves.
                 yield from zip(groups, repeat(_as_batch(rows)))
                 continue
             scratch = room_for_rows(len(rows.weights), len(rows.items))
+            group_of = deal(self._numbers("load"), task.partitions)
             for group in groups:
                 needed = shard(rows, group_of == group, whole, scratch)
                 yield group, _as_batch(needed if whole else merge_equal(needed))
@@ -150,17 +124,18 @@ class MineGroups(Job):
     def reduce(
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
-        owned = self.group_of_items(task.partitions) == partition
-        miner = GroupMiner(_joined(batches), self.kind, *self._codes_and_counts, owned)
-        for _ in miner.run(self.min_count, self.max_length, self.budget, self.gives_up):
-            # The runner can only stop a reducer when it yields.
-            yield "families", _NO_ROWS
-        starts, codes, *columns = miner.families
-        arrays = [as_lists(starts, as_arrow(codes)), *map(as_arrow, columns)]
-        yield "families", pa.Table.from_arrays(arrays, schema=FAMILIES)
-        if miner.min_count > self.min_count:
-            raised = as_arrow(np.array([miner.min_count]))
-            yield "raised", pa.Table.from_arrays([raised], schema=RAISED)
+        goal, owned = Goal(*self.goal), deal(self._numbers("load"), task.partitions) == partition
+        codes, counts = self._numbers("code").copy(), self._numbers("count").copy()
+        for searcher in mine_group(goal, _joined(batches), codes, counts, owned, task):
+            starts, codes, *columns = searcher.families
+            arrays = [as_lists(starts, as_arrow(codes)), *map(as_arrow, columns)]
+            yield "families", pa.Table.from_arrays(arrays, schema=FAMILIES)
+            if searcher.min_count > goal.min_count:
+                raised = as_arrow(np.array([searcher.min_count]))
+                yield "raised", pa.Table.from_arrays([raised], schema=RAISED)
+
+    def _numbers(self, name: str) -> Array:
+        return as_numpy(self.frequent[name], np.int64)
 
 
 def ranked(batch: Batch, frequent: pa.Array) -> Rows:

@@ -1,13 +1,16 @@
-"""Mine one group's shard."""
+"""Mine one group's shard. Its threads share the rows, and each has a search of its own."""
 
-from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
+from weipulse.engine import Task
 from weipulse.engine.arrays import Array, room
+from weipulse.engine.threads import in_threads
 from weipulse.patterns.bitsets import room_for_bitsets
-from weipulse.patterns.growth import Database, Room, fill_root_if_short, grow
-from weipulse.patterns.projection import OCCURRENCE, index_rows, room_to_project
+from weipulse.patterns.growth import Database, Owners, Room, fill_root_if_short, grow
+from weipulse.patterns.index import NO_INDEX, Index, index_on_threads
+from weipulse.patterns.projection import room_to_project
 from weipulse.patterns.rows import Rows
 from weipulse.patterns.search import ALL, STATE, Families, Search, room_for_path
 
@@ -16,53 +19,79 @@ _FIRST_FAMILIES, _FIRST_CODES = 1 << 20, 1 << 24
 _ALLOWANCE = 1 << 22
 
 
-class GroupMiner:
-    """`codes` and `counts` describe every frequent item by rank; `owned` marks the group's."""
+class Goal(NamedTuple):
+    """The first fields of a search's state."""
 
-    def __init__(self, rows: Rows, kind: int, codes: Array, counts: Array, owned: Array) -> None:
-        by_item = index_rows(rows, owned, kind != ALL, room(len(rows.items) + 1, OCCURRENCE))
-        self._rows = rows
-        self._root = Database(by_item, codes, counts, 0, 0, 0)
-        self._owners = np.flatnonzero(owned)
-        self._state = np.zeros(1, STATE)[0]
-        self._state["kind"] = kind
-        self._found = _room_for(_FIRST_FAMILIES, _FIRST_CODES)
+    kind: int
+    min_count: int
+    max_length: int
+    budget: int
+    # Whether a search that passes the budget stops there, or goes on to find the count that fits.
+    gives_up: bool
 
-    def run(self, min_count: int, max_length: int, budget: int, gives_up: bool) -> Iterator[None]:
-        """Yields now and then while it works."""
-        state, owners = self._state, self._owners
-        state["min_count"] = min_count
-        state["max_length"], state["budget"], state["gives_up"] = max_length, budget, gives_up
-        path = room_for_path(len(self._root.by_item.items), len(self._root.codes))
-        histogram = np.zeros(self._root.counts[owners[0]] + 1, np.int64)
-        kept_items = np.empty((3, len(self._root.codes)), np.int64)
-        scratch = Room(room_to_project(self._root.by_item), room_for_bitsets(), *kept_items)
-        width = fill_root_if_short(state["kind"], self._rows, len(self._root.codes), scratch)
-        while len(owners):
-            search = Search(state, path, histogram, self._found)
-            owners = owners[grow(search, self._root, width, owners, scratch, _ALLOWANCE) :]
-            if state["is_full"]:
-                state["is_full"] = False
+
+class Searcher:
+    def __init__(self, goal: Goal, rows: Rows, items: int, highest_count: int) -> None:
+        state = np.array([(*goal, *[0] * (len(STATE) - len(goal)))], STATE)[0]
+        path, histogram = room_for_path(len(rows.items), items), np.zeros(highest_count + 1, int)
+        self._search = Search(state, path, histogram, _room_for(_FIRST_FAMILIES, _FIRST_CODES))
+        kept_items = np.empty((3, items), np.int64)
+        self._room = Room(room_to_project(rows, items), room_for_bitsets(), *kept_items)
+        self.root_width = fill_root_if_short(goal.kind, rows, items, self._room)
+
+    def run(self, root: Database, owners: Owners, task: Task) -> None:
+        while grow(self._search, root, self.root_width, owners, self._room, _ALLOWANCE):
+            task.check()
+            if self._search.state["is_full"]:
                 self._enlarge()
-            yield
 
     @property
     def min_count(self) -> int:
         """Higher than was asked for if the budget was passed."""
-        return int(self._state["min_count"])
+        return int(self._search.state["min_count"])
 
     @property
     def families(self) -> Families:
         """All that reach `min_count`, and perhaps some that no longer do."""
-        size = int(self._state["families"])
-        starts, codes, *columns = self._found
+        size = int(self._search.state["families"])
+        starts, codes, *columns = self._search.found
         return Families(starts[: size + 1], codes[: starts[size]], *(c[:size] for c in columns))
 
     def _enlarge(self) -> None:
-        kept = self.families
-        self._found = _room_for(3 * len(self._found.counts), 3 * len(self._found.codes))
-        for target, source in zip(self._found, kept, strict=True):
+        full = self._search.found
+        larger = _room_for(3 * len(full.counts), 3 * len(full.codes))
+        for target, source in zip(larger, self.families, strict=True):
             target[: len(source)] = source
+        self._search = self._search._replace(found=larger)
+
+
+def mine_group(
+    goal: Goal, rows: Rows, codes: Array, counts: Array, owned: Array, task: Task
+) -> list[Searcher]:
+    """`codes` and `counts` describe every frequent item by rank; `owned` marks the group's."""
+    owners = Owners(owned.nonzero()[0], np.zeros(1, np.int64))
+    sizes = len(codes), counts[owners.items[0]]
+    searchers = [Searcher(goal, rows, *sizes)]
+    if searchers[0].root_width:
+        by_item = Index(rows.items, *NO_INDEX)
+    else:
+        by_item = index_on_threads(rows, owned, goal.kind != ALL, task.threads)
+    root, idle = Database(by_item, codes, counts, 0, 0, 0), searchers.copy()
+
+    def search(_: int) -> None:
+        try:
+            searcher = idle.pop()
+        except IndexError:
+            if owners.taken[0] >= len(owners.items):
+                return
+            searchers.append(searcher := Searcher(goal, rows, *sizes))
+        searcher.run(root, owners, task)
+
+    def leave_the_rest() -> None:
+        owners.taken[0] = len(owners.items)
+
+    in_threads(search, range(min(task.threads, len(owners.items))), task.threads, leave_the_rest)
+    return searchers
 
 
 def _room_for(families: int, codes: int) -> Families:

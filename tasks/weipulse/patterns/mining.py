@@ -3,16 +3,20 @@
 from dataclasses import dataclass
 
 import polars as pl
+import pyarrow as pa
 
 from weipulse.engine import JobResult, Runner
+from weipulse.engine.arrays import as_arrow
 from weipulse.errors import InputError
 from weipulse.patterns import search
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.budget import too_many
+from weipulse.patterns.codes import code_items
 from weipulse.patterns.families import Found
 from weipulse.patterns.groups import estimate_loads
 from weipulse.patterns.item_counts import ItemCounts
 from weipulse.patterns.jobs import FAMILIES, RAISED, CountItems, MineGroups
+from weipulse.patterns.miner import Goal
 from weipulse.patterns.request import Request
 from weipulse.patterns.thresholds import (
     support_for,
@@ -61,31 +65,9 @@ def mine_counted(
     if found.min_count > lowest and (request.kind == "maximal" or not request.chooses_support):
         fitting = found.min_count if request.kind == "all" else count_that_fits_closed_sets()
         raise too_many(baskets, counts, request, lowest, max(fitting, lowest + 1))
-    names, _, _ = counts.frequent(lowest)
-    labels = names.sort().cast(baskets.item_type or names.type)
-    itemsets = found.itemsets(labels, counts.transactions)
+    itemsets = found.itemsets(counts.transactions)
     notes = _notes(baskets, counts, request, found.min_count, itemsets.height)
     return Mined(itemsets, counts.transactions, found.min_count, notes)
-
-
-def _groups_job(
-    baskets: Baskets, counts: ItemCounts, request: Request, min_count: int, budget: int
-) -> MineGroups:
-    items, supports, company = counts.frequent(min_count)
-    loads = estimate_loads(supports, company, min_count)
-    return MineGroups(
-        baskets.column,
-        baskets.longest,
-        tuple(items.to_pylist()),
-        tuple(supports.tolist()),
-        tuple(loads.tolist()),
-        _KINDS[request.kind],
-        min_count,
-        request.max_length or search.UNREACHABLE,
-        budget,
-        request.groups,
-        gives_up=request.kind != "all" and not request.chooses_support,
-    )
 
 
 def _run(
@@ -97,11 +79,20 @@ def _run(
     budget: int,
     threads: int | None,
 ) -> Found:
-    job = _groups_job(baskets, counts, request, lowest, budget)
-    result = runner.run(job, baskets.inputs) if job.items else JobResult({})
+    max_length = request.max_length or search.UNREACHABLE
+    gives_up = request.kind != "all" and not request.chooses_support
+    goal = Goal(_KINDS[request.kind], lowest, max_length, budget, gives_up)
+    items, supports, company = counts.frequent(lowest)
+    coding, result = code_items(items, baskets.item_type), JobResult({})
+    if len(items):
+        numbers = supports, estimate_loads(supports, company, lowest), coding.codes
+        columns = [items, *map(as_arrow, numbers)]
+        frequent = pa.RecordBatch.from_arrays(columns, ["item", "count", "load", "code"])
+        job = MineGroups(baskets.column, baskets.longest, frequent, goal, request.groups)
+        result = runner.run(job, baskets.inputs)
     if result.parts("raised"):
-        lowest = max(result.read("raised", RAISED).column(0).to_pylist())
-    return Found(result.read("families", FAMILIES), lowest, job.max_length, budget, threads)
+        goal = goal._replace(min_count=max(result.read("raised", RAISED).column(0).to_pylist()))
+    return Found(result.read("families", FAMILIES), goal, coding, counts.highest, threads)
 
 
 def _notes(

@@ -9,22 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from weipulse.engine.arrays import Array, room
-from weipulse.engine.kernels import kernel, prefetch
+from weipulse.engine.kernels import prefetch
 from weipulse.patterns.compiled import lean, signed
+from weipulse.patterns.index import Index
 from weipulse.patterns.rows import DROPPED, Rows, room_for_rows
 from weipulse.patterns.vectors import BLOCK, copy_block
 
-# The part of a row that a projection reads.
-OCCURRENCE = np.dtype([("start", np.int64), ("length", np.uint32), ("weight", np.uint32)])
-_LOOK_AHEAD, _OCCURRENCES_IN_A_LINE = 8, 4
-
-
-class Index(NamedTuple):
-    """The rows that hold an item are `occurrences[firsts[item]:firsts[item + 1]]`."""
-
-    items: Array
-    firsts: Array
-    occurrences: Array
+_LOOK_AHEAD = 8
 
 
 class Projection(NamedTuple):
@@ -40,39 +31,13 @@ class Projection(NamedTuple):
     kept_before: Array
 
 
-@kernel
-def index_rows(rows: Rows, wanted: Array, whole: bool, occurrences: Array) -> Index:
-    """An occurrence is its row up to the item, or all of it. Give room for one more than items."""
-    firsts = np.zeros(len(wanted) + 1, np.int64)
-    for place in range(len(rows.items)):
-        firsts[rows.items[place]] += 1
-    total = 0
-    for item in range(len(wanted)):
-        total += firsts[item] * wanted[item]
-        firsts[item] = total
-    firsts[-1] = total
-    for row in range(len(rows.weights) - 1, -1, -1):
-        start, length = rows.starts[row], rows.starts[row + 1] - rows.starts[row]
-        for place in range(length):
-            item = rows.items[np.uint64(start + place)]
-            firsts[item] -= wanted[item]
-            # Unwanted items all go to one spare place, which is quicker than a branch.
-            spare = signed(wanted[item] == 0) * (total - firsts[item])
-            found = occurrences[np.uint64(firsts[item] + spare)]
-            prefetch(occurrences, firsts[item] + spare - _OCCURRENCES_IN_A_LINE)
-            found.start, found.weight = start, rows.weights[row]
-            found.length = length if whole else place
-    return Index(rows.items, firsts, occurrences)
-
-
-def room_to_project(root: Index) -> Projection:
-    distinct = len(root.firsts) - 1
+def room_to_project(rows: Rows, distinct: int) -> Projection:
     return Projection(
-        room_for_rows(np.diff(root.firsts).max(), len(root.items)),
+        room_for_rows(len(rows.weights), len(rows.items)),
         np.zeros(distinct, np.uint32),
         np.empty(distinct, np.uint32),
         np.full(distinct, DROPPED, np.uint32),
-        room(len(root.items) + 1, np.uint32),
+        room(len(rows.items) + 1, np.uint32),
     )
 
 

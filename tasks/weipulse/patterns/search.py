@@ -16,7 +16,7 @@ from weipulse.patterns.compiled import lean, lean_kernel, signed
 from weipulse.patterns.vectors import BLOCK, copy_block, insert_in_block
 
 ALL, CLOSED, MAXIMAL = range(3)
-# An item's code is twice its place among the items in their own order, plus this if it is optional.
+# Added to an item's code if it is optional.
 OPTIONAL = 1
 # A minimum count that nothing reaches, and more transactions than can be mined.
 UNREACHABLE = 1 << 31

@@ -28,6 +28,11 @@ def _everywhere(builder: Any, number: Any) -> Any:
     return builder.shuffle_vector(first, first, _BLOCK([0] * BLOCK))
 
 
+def _call(builder: Any, name: str, result: Any, *given: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in given])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), given)
+
+
 def _first_places(builder: Any, length: Any) -> Any:
     return builder.icmp_signed("<", _BLOCK(list(range(BLOCK))), _everywhere(builder, length))
 
@@ -136,10 +141,6 @@ def _intersect_lanes(
         data = _data(context, builder, words, arguments[0])
         by = _data(context, builder, shifts, arguments[1])
 
-        def call(name: str, result: Any, value: Any) -> Any:
-            kind, name = ir.FunctionType(result, [lanes]), f"llvm.{name}.v{LANES}i64"
-            return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
-
         totals = cgutils.alloca_once_value(builder, lanes(None))
         with cgutils.for_range_slice(builder, _INT64(0), arguments[5], _INT64(LANES)) as (done, _):
             first, second, target = (
@@ -148,9 +149,9 @@ def _intersect_lanes(
             both = builder.and_(builder.load(first, align=1), builder.load(second, align=1))
             builder.store(both, target, align=1)
             shift = builder.load(_at(builder, by, done, lanes), align=1)
-            counts = builder.shl(call("ctpop", lanes, both), shift)
+            counts = builder.shl(_call(builder, f"ctpop.v{LANES}i64", lanes, both), shift)
             builder.store(builder.add(builder.load(totals), counts), totals)
-        return call("vector.reduce.add", _INT64, builder.load(totals))
+        return _call(builder, f"vector.reduce.add.v{LANES}i64", _INT64, builder.load(totals))
 
     return types.int64(words, shifts, *[types.int64] * 4), generate
 
@@ -158,3 +159,39 @@ def _intersect_lanes(
 # Put the bits that `left` and `right` share at `out`, and add up each word's popcount << shift.
 # `width` is a multiple of `LANES`. The compiler's own loop uses vectors only on far longer ones.
 intersect_lanes = cast(Callable[[Any, Any, int, int, int, int], int], _intersect_lanes)
+
+
+@intrinsic
+def _write_subsets(
+    typing: Any, codes: Any, length: Any, items: Any, item: Any, starts: Any, first_start: Any
+) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, offsets = (_data(context, builder, signature.args[n], arguments[n]) for n in (2, 4))
+        used, bits = _first_places(builder, arguments[1]), ir.IntType(BLOCK)
+        source = builder.inttoptr(arguments[0], _BLOCK.as_pointer())
+        block = _call(
+            builder, f"masked.load.v{BLOCK}i32.p0", _BLOCK, source, _INT32(4), used, _BLOCK(None)
+        )
+        optional = builder.bitcast(builder.trunc(block, used.type), bits)
+        required = builder.xor(builder.bitcast(used, bits), optional)
+        numbers = builder.lshr(block, _BLOCK([1] * BLOCK))
+        wide = ir.VectorType(ir.IntType(items.dtype.bitwidth), BLOCK)
+        cursor, choice = (cgutils.alloca_once_value(builder, v) for v in (arguments[3], bits(0)))
+        sets = builder.shl(_INT64(1), builder.zext(builder.ctpop(optional), _INT64))
+        with cgutils.for_range(builder, sets) as loop:
+            start, chosen = builder.load(cursor), builder.load(choice)
+            held = builder.or_(required, chosen)
+            given = numbers, builder.bitcast(held, used.type), _BLOCK(ir.Undefined)
+            packed = _call(builder, f"experimental.vector.compress.v{BLOCK}i32", _BLOCK, *given)
+            builder.store(builder.zext(packed, wide), _at(builder, target, start, wide), align=1)
+            builder.store(start, builder.gep(offsets, [builder.add(arguments[5], loop.index)]))
+            builder.store(builder.add(start, builder.zext(builder.ctpop(held), _INT64)), cursor)
+            builder.store(builder.and_(builder.sub(chosen, optional), optional), choice)
+        return context.get_dummy_value()
+
+    return types.void(types.int64, types.int64, items, types.int64, starts, types.int64), generate
+
+
+# Of at most a block of codes at an address, write half of every even one with half of each choice
+# of the odd ones, from `items[item]` on. Up to a block more is overwritten.
+write_subsets = cast(Callable[[int, int, Any, int, Any, int], None], _write_subsets)

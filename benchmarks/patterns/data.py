@@ -10,16 +10,18 @@ from scipy import sparse
 
 from benchmarks.harness import SHARED_DATA
 
+# The main count, a higher one that was also profiled, and two that never were: one between those
+# and one below.
 COUNTS = {
-    "bms-webview-1": (36, 39, 35),
-    "bms-webview-2": (16, 26, 14),
-    "msweb": (5, 9, 2, 7),
-    "retail": (10, 21, 6),
-    "chess": (1600, 1950, 1500),
-    "mushroom": (813, 1250, 600, 1000),
-    "connect": (54000, 57500, 51000),
+    "bms-webview-1": (36, 39, 38, 35),
+    "bms-webview-2": (16, 26, 21, 14),
+    "msweb": (5, 9, 7, 2),
+    "retail": (10, 21, 15, 6),
+    "chess": (1600, 1950, 1775, 1500),
+    "mushroom": (813, 1250, 1000, 600),
+    "connect": (54000, 57500, 55750, 51000),
 }
-QUICK_COUNTS = {"msweb": (60, 100)}
+QUICK_COUNTS = {"msweb": (60, 100, 80)}
 
 
 def read_baskets(name: str, item: Callable[[str], Any] = int) -> list[list[Any]]:

@@ -39,9 +39,11 @@ def run(quick: bool) -> Iterator[Race | Figure]:
             peer, peer_seconds = _fastest_peer(baskets, count, answer)
             case = f"{name}, count {count:,}"
             yield Race(f"{case}: {answer[0]:,} itemsets", seconds, peer, peer_seconds, 2)
-            is_tuned = count == counts[0]
-            ratios["tuned counts" if is_tuned else "other counts"].append(peer_seconds / seconds)
-            if is_tuned:
+            is_main = count == counts[0]
+            ratios["main counts" if is_main else "all other counts"].append(peer_seconds / seconds)
+            if count in counts[2:]:
+                ratios["untuned counts"].append(peer_seconds / seconds)
+            if is_main:
                 tuned[f"{name}:{count}"] = seconds, answer[0]
                 for label, given, threads in (
                     ("one thread", column, 1),

@@ -15,7 +15,7 @@ from tests.patterns.support import as_dict, by_definition, read_benchmark
 from tests.support import scrambled_runners
 from weipulse import frequent_itemsets
 from weipulse.engine import LocalRunner
-from weipulse.errors import InputError
+from weipulse.errors import InputError, JobError
 from weipulse.patterns import miner
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.budget import TooManyItemsetsError
@@ -27,6 +27,7 @@ from weipulse.store.parquet import write_parquet
 KINDS = ("all", "closed", "maximal")
 pages = st.sampled_from(["/", "/a", "/b", "/c", "/d", "/e", "/新闻", "/a-name-past-twelve-bytes"])
 basket_lists = st.lists(st.lists(pages, max_size=8), max_size=40)
+runners = scrambled_runners | st.builds(LocalRunner, st.integers(2, 4))
 benchmark = cache(read_benchmark)
 
 
@@ -40,7 +41,7 @@ def as_baskets(baskets):
     st.integers(1, 4),
     st.sampled_from(KINDS),
     st.none() | st.integers(1, 4),
-    scrambled_runners,
+    runners,
 )
 def test_any_runner_gives_the_defined_sets_in_one_order(baskets, count, kind, length, runner):
     request = Request(min_count=count, kind=kind, max_length=length)
@@ -112,7 +113,54 @@ def test_a_few_long_visits_among_many_short_ones(kind, length, seed):
     assert as_dict(found) == by_definition(baskets, 3, kind, length)
 
 
-@given(basket_lists, st.integers(1, 60), st.sampled_from(KINDS[:2]), scrambled_runners)
+@pytest.mark.parametrize("length", [None, 6])
+@pytest.mark.parametrize("shared", [12, 15, 16, 17, 18])
+def test_families_around_the_size_of_a_block(shared, length):
+    baskets = [range(shared), range(shared), range(2), [0]]
+    found = frequent_itemsets(baskets, min_count=2, max_length=length)
+    assert as_dict(found) == by_definition(baskets, 2, max_length=length)
+
+
+@pytest.mark.parametrize(
+    ("kind", "rename"),
+    [
+        (pl.Int32, lambda item: item - 20),
+        (pl.Int32, lambda item: item + 2**30 - 40),
+        (pl.Int32, lambda item: item + 2**31 - 40),
+        (pl.Int64, lambda item: item),
+        (pl.Int64, lambda item: item << 40),
+        (pl.String, "/a-name-past-twelve-bytes/{:02}".format),
+    ],
+)
+def test_neither_threads_nor_the_form_of_items_change_the_order(kind, rename):
+    """Enough rows, families and sets that every stage is cut among the threads."""
+    draw = random.Random(5)
+    baskets = [draw.sample(range(40), draw.choice([3, 4, 6])) for _ in range(30_000)]
+    baskets += [draw.sample(range(40), 13) for _ in range(25)] * 2
+    plain = frequent_itemsets(pl.Series(baskets, dtype=pl.List(pl.Int32)), min_count=2, threads=1)
+    assert len(plain) > 200_000
+    names = {item: rename(item) for item in range(40)}
+    renamed = pl.element().replace_strict(names, return_dtype=kind)
+    column = pl.Series(baskets).list.eval(renamed)
+    found = frequent_itemsets(column, min_count=2, threads=4)
+    assert_frame_equal(found, plain.with_columns(pl.col("items").list.eval(renamed)))
+
+
+def test_a_search_on_threads_stops_when_it_is_cancelled(monkeypatch):
+    runner, grow, calls = LocalRunner(3), miner.grow, []
+
+    def cancel_and_grow(*arguments):
+        runner.cancel()
+        calls.append(grow(*arguments[:-1], 0))
+        return calls[-1]
+
+    monkeypatch.setattr(miner, "grow", cancel_and_grow)
+    with pytest.raises(JobError, match="stopped"):
+        mine(runner, as_baskets([[f"/{page}"] for page in range(50)]), Request(min_count=1))
+    assert 1 <= len(calls) <= 3
+
+
+@given(basket_lists, st.integers(1, 60), st.sampled_from(KINDS[:2]), runners)
 def test_the_count_that_is_named_is_the_lowest_that_fits(baskets, budget, kind, runner):
     lowest = next(n for n in range(1, 99) if len(by_definition(baskets, n, kind)) <= budget)
     request = Request(min_count=1, kind=kind, max_itemsets=budget)
@@ -124,7 +172,7 @@ def test_the_count_that_is_named_is_the_lowest_that_fits(baskets, budget, kind, 
     assert raised.value.min_count == lowest
 
 
-@given(basket_lists, st.integers(1, 60), st.sampled_from(KINDS), scrambled_runners)
+@given(basket_lists, st.integers(1, 60), st.sampled_from(KINDS), runners)
 def test_a_chosen_support_gives_just_what_asking_for_it_does(baskets, budget, kind, runner):
     chosen = mine(runner, as_baskets(baskets), Request(kind=kind, max_itemsets=budget))
     asked = mine(

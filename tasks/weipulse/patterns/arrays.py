@@ -13,7 +13,10 @@ def as_lists(starts: Array, values: pa.Array) -> pa.LargeListArray:
 def starts_of(lists: pa.Array) -> Array:
     """Where each list starts in `lists.flatten()`, and where the last one ends."""
     offsets = as_numpy(lists.offsets)
-    return np.subtract(offsets, offsets[0], dtype=np.int64)
+    if offsets[0] or offsets.dtype != np.int64:
+        offsets = np.subtract(offsets, offsets[0], dtype=np.int64)
+        offsets.flags.writeable = False
+    return offsets
 
 
 def starts_from(lengths: Array) -> Array:

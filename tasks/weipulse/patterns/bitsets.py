@@ -33,7 +33,7 @@ _WORDS, _ENTRIES, _FRAMES = 1 << 21, 1 << 18, 1 << 10
 
 
 class Bitsets(NamedTuple):
-    """Room that every search of a group uses in turn."""
+    """Room that one thread's searches use in turn."""
 
     words: Array
     shifts: Array

@@ -80,3 +80,24 @@ def _read_at(typing: Any, kind: Any, address: Any, index: Any) -> Any:
 
 # `array[index]`, given the array's type and address. A kernel can take no list of arrays quickly.
 read_at = cast(Callable[[Any, int, int], int], _read_at)
+
+
+@intrinsic
+def _borrowed(typing: Any, given: Any) -> Any:
+    def unowned(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, types.Array):
+            array = context.make_array(kind)(context, builder, value)
+            array.meminfo = array.meminfo.type(None)
+            return array._getvalue()
+        for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+            inner = unowned(context, builder, part, builder.extract_value(value, place))
+            value = builder.insert_value(value, inner, place)
+        return value
+
+    return given(given), lambda context, builder, _, values: unowned(
+        context, builder, given, *values
+    )
+
+
+# The same tuples of arrays, with no count of references kept. The caller must keep them alive.
+borrowed = cast(Callable[[Any], Any], _borrowed)

@@ -5,11 +5,16 @@ from typing import Any
 import numpy as np
 
 from weipulse.engine.arrays import Array, room
-from weipulse.engine.kernels import prefetch
 from weipulse.patterns.compiled import lean, lean_kernel, read_at, signed
 from weipulse.patterns.ordering import measure
 from weipulse.patterns.search import OPTIONAL, UNREACHABLE
-from weipulse.patterns.vectors import BLOCK, ROUGH_BYTES, copy_roughly, write_subsets
+from weipulse.patterns.vectors import (
+    BLOCK,
+    ROUGH_BYTES,
+    copy_roughly,
+    prefetch_block,
+    write_subsets,
+)
 
 # An optional item, and how many required ones come before it.
 _EXTRA = np.dtype([("number", np.uint32), ("gap", np.uint32)])
@@ -26,13 +31,11 @@ def room_to_expand(items: int, sets_in_a_family: int) -> tuple[Array, Array]:
 def write_families(
     families: Array, max_length: int, starts: Array, items: Array, scratch: tuple[Array, Array]
 ) -> None:
-    """Set s starts at `items[starts[s]]`, and has half of each code. Both arrays are filled."""
+    """Fill `items` with half of each code, and `starts` with where each set starts in them."""
     itemset = cursor = 0
-    memory, here = items.view(np.uint8), signed(items.ctypes.data)
     for place in range(len(families)):
         coming = families[np.uint64(min(place + _FAMILIES_AHEAD, len(families) - 1))]
-        prefetch(memory, coming.codes - here)
-        prefetch(memory, coming.codes + 63 - here)
+        prefetch_block(coming.codes)
         family = families[place]
         length = signed(family.length)
         sets, size = measure(length, signed(family.required), max_length, UNREACHABLE)

@@ -1,5 +1,8 @@
 """The frame of itemsets that the groups' families stand for, most frequent first."""
 
+from itertools import pairwise
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -14,11 +17,16 @@ from weipulse.patterns.miner import Goal
 from weipulse.patterns.ordering import FAMILIES, ITEMS, SETS, even_cuts, in_order
 from weipulse.patterns.search import Families
 
-# Arrow's view of a string is 16 bytes, which are copied as if they were one number.
-_STRING_VIEW = np.complex128
 # The time that a family, a set and an item take to write, and how much is worth a thread.
 _COSTS, _WORTH_A_THREAD = np.array([24, 8, 1]), 1_000_000
 _PIECES_FOR_EACH_THREAD = 4
+
+
+class _Result(NamedTuple):
+    starts: Array
+    items: Array
+    counts: Array
+    supports: Array
 
 
 class Found:
@@ -27,6 +35,7 @@ class Found:
     def __init__(
         self, table: pa.Table, goal: Goal, coding: Coding, highest_count: int, threads: int | None
     ) -> None:
+        # Kept, since the ordered families point into them.
         self._parts = list(map(_as_families, table.to_batches()))
         self._coding, self._max_length = coding, goal.max_length
         self._threads = threads or available_cores()
@@ -38,48 +47,35 @@ class Found:
         self.min_count = max(goal.min_count, int(too_low[0]) + 1 if len(too_low) else 0)
 
     def itemsets(self, transactions: int) -> pl.DataFrame:
-        families, of_stretch, edges, largest = self._ordered
-        edges = edges[: np.count_nonzero(of_stretch >= self.min_count) + 1]
-        _, set_count, item_count = edges[-1].tolist()
-        kind, names = self._coding.kind, self._coding.names
-        labels = (
-            None
-            if names is None
-            else as_numpy(names, _STRING_VIEW if kind == pa.string_view() else None)
+        edges = self._ordered.edges[: np.count_nonzero(self._ordered.counts >= self.min_count) + 1]
+        _, sets, items = edges[-1].tolist()
+        result = _Result(
+            room(sets + 1, np.int64),
+            room(items, self._coding.dtype),
+            room(sets, np.int64),
+            room(sets, np.float64),
         )
-        starts = room(set_count + 1, np.int64)
-        items = room(item_count, f"i{kind.byte_width}" if labels is None else labels.dtype)
-        counts, supports = room(set_count, np.int64), room(set_count, np.float64)
-        starts[-1], costs = item_count, edges[1:].dot(_COSTS)
-        threads = min(self._threads, 1 + int(edges[-1].dot(_COSTS)) // _WORTH_A_THREAD)
-        cuts = even_cuts(costs, 1 if threads == 1 else _PIECES_FOR_EACH_THREAD * threads).tolist()
-
-        def write(piece: int) -> None:
-            first, last = cuts[piece : piece + 2]
-            part = list(map(slice, edges[first].tolist(), edges[last].tolist()))
-            numbers = target = items[part[ITEMS]]
-            if labels is not None:
-                numbers = room(len(target), np.int32)
-            scratch = room_to_expand(len(self._coding.codes), min(largest, set_count))
-            write_families(
-                families[part[FAMILIES]], self._max_length, starts[part[SETS]], numbers, scratch
-            )
-            _finish(
-                edges[first : last + 1],
-                of_stretch[first:last],
-                transactions,
-                starts,
-                counts,
-                supports,
-            )
-            if labels is not None:
-                _look_up(labels, numbers, target)
-
-        in_threads(write, range(len(cuts) - 1), threads)
-        buffers = [None, pa.py_buffer(items), *(() if names is None else names.buffers()[2:])]
-        lists = as_lists(starts, pa.Array.from_buffers(kind, item_count, buffers))
-        columns = [lists, as_arrow(counts), as_arrow(supports)]
+        result.starts[-1], costs = items, edges.dot(_COSTS)
+        threads = min(self._threads, 1 + int(costs[-1]) // _WORTH_A_THREAD)
+        cuts = even_cuts(costs[1:], 1 if threads == 1 else _PIECES_FOR_EACH_THREAD * threads)
+        pieces = list(pairwise(cuts.tolist()))
+        in_threads(lambda piece: self._write(*piece, transactions, result), pieces, threads)
+        lists = as_lists(result.starts, self._coding.as_column(result.items))
+        columns = [lists, as_arrow(result.counts), as_arrow(result.supports)]
         return pl.DataFrame(pa.RecordBatch.from_arrays(columns, ["items", "count", "support"]))
+
+    def _write(self, first: int, end: int, transactions: int, result: _Result) -> None:
+        """The stretches from `first` up to `end`."""
+        (families, counts, edges, largest), labels = self._ordered, self._coding.labels
+        part = list(map(slice, edges[first].tolist(), edges[end].tolist()))
+        starts, items = result.starts[part[SETS]], result.items[part[ITEMS]]
+        numbers = items if labels is None else room(len(items), np.int32)
+        scratch = room_to_expand(len(self._coding.codes), min(largest, len(starts)))
+        write_families(families[part[FAMILIES]], self._max_length, starts, numbers, scratch)
+        columns = result.starts, result.counts, result.supports
+        _finish_sets(edges[first : end + 1], counts[first:end], transactions, *columns)
+        if labels is not None:
+            _look_up(labels, numbers, items)
 
 
 def _as_families(batch: pa.RecordBatch) -> Families:
@@ -89,7 +85,7 @@ def _as_families(batch: pa.RecordBatch) -> Families:
 
 
 @lean_kernel
-def _finish(
+def _finish_sets(
     edges: Array,
     of_stretch: Array,
     transactions: int,
@@ -97,6 +93,7 @@ def _finish(
     counts: Array,
     supports: Array,
 ) -> None:
+    """Fill in counts and supports, and make starts count from the first item of all."""
     base = edges[0, ITEMS]
     for stretch, count in enumerate(of_stretch):
         for itemset in range(np.uint64(edges[stretch, SETS]), np.uint64(edges[stretch + 1, SETS])):

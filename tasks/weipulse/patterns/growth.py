@@ -12,7 +12,7 @@ from weipulse.engine.arrays import Array
 from weipulse.engine.kernels import kernel
 from weipulse.patterns import bitsets
 from weipulse.patterns.bitsets import Bitsets
-from weipulse.patterns.compiled import lean, signed, take_ticket
+from weipulse.patterns.compiled import borrowed, lean, signed, take_ticket
 from weipulse.patterns.index import Index, index_rows
 from weipulse.patterns.merging import merge_equal
 from weipulse.patterns.projection import (
@@ -39,7 +39,7 @@ from weipulse.patterns.search import (
     step_down,
     visit,
 )
-from weipulse.patterns.sorting import sort_items
+from weipulse.patterns.sorting import sort_distinct, sort_items
 
 # Intersecting so few words costs no more than the rest of a step, so nothing is gained by first
 # merging their rows, or by projecting them to fewer.
@@ -103,6 +103,7 @@ def grow(
     `width` is from `fill_root_if_short`. It returns after about `allowance` rows and families, or
     when `search.found` is full. The owner that filled it starts afresh in the next call.
     """
+    search, root, room = borrowed((search, root, room))
     state = search.state
     allowance += state.families
     while allowance >= state.families:
@@ -136,7 +137,7 @@ def _grow_from(search: Search, root: Database, owner: int, room: Room) -> None:
         gathered, candidates, kept = _extend(search, parent, item, room)
         if not candidates:
             continue
-        room.keys[:kept].sort()
+        sort_distinct(room.keys[:kept], room.codes)
         rows = first_rows(room.projection.rows, _keep_sorted_items(parent, gathered, kept, room))
         if len(rows.weights) > _SHORT_BITSET * WORD_BITS:
             rows = merge_equal(rows)

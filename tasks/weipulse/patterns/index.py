@@ -7,14 +7,13 @@ import numpy as np
 from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernels import kernel, prefetch
 from weipulse.engine.threads import in_threads
-from weipulse.patterns.compiled import signed
+from weipulse.patterns.compiled import lean_kernel, signed
 from weipulse.patterns.rows import Rows
 
 # The part of a row that a projection reads: up to the item or, where it is `whole`, all of it.
 _OCCURRENCE = np.dtype([("start", np.int64), ("length", np.uint32), ("weight", np.uint32)])
 _OCCURRENCES_IN_A_LINE = 4
 _ITEMS_WORTH_A_THREAD = 50_000
-NO_INDEX = np.zeros(1, np.int64), np.empty(0, _OCCURRENCE)
 
 
 class Index(NamedTuple):
@@ -44,7 +43,7 @@ def index_rows(rows: Rows, wanted: Array, whole: bool) -> Index:
 
 @kernel
 def _plan(rows: Rows, wanted: Array, parts: int) -> tuple[Array, Array, Array]:
-    """Each part's first row, each item's first occurrence, and where a part's of it end."""
+    """Each part's first row, each item's first occurrence, and its `ends[part, item]`."""
     cuts = np.searchsorted(rows.starts, np.arange(parts + 1) * len(rows.items) // parts)
     ends, firsts = np.zeros((parts, len(wanted)), np.int64), np.zeros(len(wanted) + 1, np.int64)
     for part in range(parts):
@@ -60,7 +59,7 @@ def _plan(rows: Rows, wanted: Array, parts: int) -> tuple[Array, Array, Array]:
     return cuts, firsts, ends
 
 
-@kernel
+@lean_kernel
 def _fill(
     index: Index, rows: Rows, wanted: Array, whole: bool, cuts: Array, ends: Array, part: int
 ) -> None:

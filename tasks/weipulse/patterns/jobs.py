@@ -7,6 +7,7 @@ sees every transaction that holds it, so the union is exact.
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
 from itertools import repeat
 from typing import ClassVar
 
@@ -18,6 +19,7 @@ from weipulse.engine import Job, Split, Task
 from weipulse.engine.arrays import Array, as_arrow, as_numpy, room
 from weipulse.patterns.arrays import as_lists, starts_of
 from weipulse.patterns.baskets import Batch, places_in, read_batches
+from weipulse.patterns.counting import count_codes
 from weipulse.patterns.groups import deal
 from weipulse.patterns.merging import merge_equal, merged_as_lists, merged_as_words
 from weipulse.patterns.miner import Goal, mine_group
@@ -25,7 +27,6 @@ from weipulse.patterns.rows import (
     DROPPED,
     WORD_BITS,
     Rows,
-    count_codes,
     renumbered,
     room_for_rows,
     shard,
@@ -40,7 +41,7 @@ FAMILIES = pa.schema(
         "owner": pa.uint32(),
     }
 )
-# A row for each group that passed the budget, with the count that it raised its minimum to.
+# A row for each search that passed the budget, with the count that it raised its minimum to.
 RAISED = pa.schema({"min_count": pa.int64()})
 
 
@@ -65,25 +66,37 @@ class CountItems(Job):
                 task.count("too long", len(batch.kept) - batch.size)
             counts, company = count_codes(batch.starts, batch.codes, len(batch.names))
             # Files and tables may hold strings in different layouts.
-            is_text = not pa.types.is_integer(batch.names.type)
-            names = batch.names.cast(pa.large_string() if is_text else pa.int64())
+            kind = pa.int64() if pa.types.is_integer(batch.names.type) else pa.large_string()
+            names = batch.names if batch.names.type == kind else batch.names.cast(kind)
             columns = [names, as_arrow(counts), as_arrow(company)]
             yield 0, pa.RecordBatch.from_arrays(columns, ["item", "count", "company"])
 
     def reduce(
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
-        counted = pa.Table.from_batches(batches).combine_chunks().to_batches()[0]
-        names = counted.column("item").dictionary_encode()
-        which = as_numpy(names.indices, np.int32)
-        counts, company = (
-            np.bincount(which, as_numpy(column, np.int64)).astype(np.int64)
-            for column in counted.columns[1:]
-        )
-        by_name = as_numpy(pc.array_sort_indices(names.dictionary), np.int64)
-        ranking = by_name[np.argsort(-counts[by_name], kind="stable")][: np.count_nonzero(counts)]
-        columns = [names.dictionary, as_arrow(counts), as_arrow(company)]
-        yield "items", pa.Table.from_arrays(columns, counted.schema.names).take(as_arrow(ranking))
+        names, (counts, company) = _added_up(list(batches))
+        by_name = as_numpy(pc.array_sort_indices(names), np.int64)
+        keys = -counts[by_name] << 32 | np.arange(len(by_name))
+        keys.sort()
+        ranking = by_name[keys[: np.count_nonzero(counts)] & 0xFFFFFFFF]
+        columns = [
+            names.take(as_arrow(ranking)),
+            as_arrow(counts[ranking]),
+            as_arrow(company[ranking]),
+        ]
+        yield "items", pa.Table.from_arrays(columns, ["item", "count", "company"])
+
+
+def _added_up(batches: list[pa.RecordBatch]) -> tuple[pa.Array, list[Array]]:
+    """Each name once, and its sums. The batches of one table in memory all have the same names."""
+    names = batches[0].column(0)
+    numbers = ([as_numpy(batch.column(place), np.int64) for batch in batches] for place in (1, 2))
+    if all(batch.column(0).equals(names) for batch in batches[1:]):
+        return names, [reduce(np.add, parts) for parts in numbers]
+    coded = pa.concat_arrays([batch.column(0) for batch in batches]).dictionary_encode()
+    which = as_numpy(coded.indices, np.int32)
+    sums = (np.bincount(which, np.concatenate(parts)).astype(np.int64) for parts in numbers)
+    return coded.dictionary, list(sums)
 
 
 @dataclass(frozen=True)
@@ -125,7 +138,7 @@ class MineGroups(Job):
         self, partition: int, batches: Iterable[pa.RecordBatch], task: Task
     ) -> Iterator[tuple[str, pa.Table]]:
         goal, owned = Goal(*self.goal), deal(self._numbers("load"), task.partitions) == partition
-        codes, counts = self._numbers("code").copy(), self._numbers("count").copy()
+        codes, counts = self._numbers("code"), self._numbers("count")
         for searcher in mine_group(goal, _joined(batches), codes, counts, owned, task):
             starts, codes, *columns = searcher.families
             arrays = [as_lists(starts, as_arrow(codes)), *map(as_arrow, columns)]

@@ -27,7 +27,12 @@ class _Known(NamedTuple):
 @kernel
 def merge_equal(rows: Rows) -> Rows:
     """In place. Equal rows must have their items in the same order."""
-    known, kept, start = _none_known(len(rows.weights)), 0, 0
+    return first_rows(rows, _merge_rows(rows, _none_known(len(rows.weights))))
+
+
+@lean
+def _merge_rows(rows: Rows, known: _Known) -> int:
+    kept = start = 0
     for row in range(len(rows.weights)):
         items, end = rows.items[start : rows.starts[row + 1]], rows.starts[row + 1]
         other = _equal_row(known, rows, kept, start, len(items), _digest(items))
@@ -37,17 +42,24 @@ def merge_equal(rows: Rows) -> Rows:
             put_row(rows, kept, items, rows.weights[row])
             kept += 1
         start = end
-    return first_rows(rows, kept)
+    return kept
 
 
 @kernel
 def merged_as_lists(starts: Array, codes: Array, numbers: Array, distinct: int, rows: Rows) -> Rows:
     """Renumber, sort and merge in one loop over each basket: each loop ends in a wrong branch."""
-    known, kept = _none_known(len(starts)), 0
-    seen, used = room_to_sort(distinct)
     given = np.empty(len(codes) + BLOCK, np.uint32)
     for place in range(len(codes)):
         given[place] = numbers[codes[place]]
+    known, (seen, used) = _none_known(len(starts)), room_to_sort(distinct)
+    return first_rows(rows, _merge_lists(starts, given, known, seen, used, rows))
+
+
+@lean
+def _merge_lists(
+    starts: Array, given: Array, known: _Known, seen: Array, used: Array, rows: Rows
+) -> int:
+    kept = 0
     for row in range(len(starts) - 1):
         first, size, end = starts[row], starts[row + 1] - starts[row], rows.starts[kept]
         length, digest = _place_each(given, first, size, rows.items, end)
@@ -63,7 +75,7 @@ def merged_as_lists(starts: Array, codes: Array, numbers: Array, distinct: int, 
         else:
             rows.weights[kept], rows.starts[kept + 1] = 1, end + length
             kept += 1
-    return first_rows(rows, kept)
+    return kept
 
 
 @kernel
@@ -72,11 +84,19 @@ def merged_as_words(starts: Array, codes: Array, numbers: Array, rows: Rows) -> 
     masks = np.zeros(len(numbers), np.uint64)
     for code in np.flatnonzero(numbers != DROPPED):
         masks[code] = np.uint64(1) << np.uint64(numbers[code])
-    (slots, words, bits), kept = _none_known(len(starts)), 0
+    return first_rows(rows, _merge_words(starts, codes, masks, _none_known(len(starts)), rows))
+
+
+@lean
+def _merge_words(starts: Array, codes: Array, masks: Array, known: _Known, rows: Rows) -> int:
+    (slots, words, bits), kept = known, 0
     for row in range(len(starts) - 1):
         word = np.uint64(0)
         for place in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
             word |= masks[codes[place]]
+            # An exit keeps the compiler from vector gathers, which are slower than plain loads.
+            if not ~word:
+                break
         slot = _first_slot(word, bits)
         while slots[slot] >= 0 and words[slots[slot]] != word:
             slot = (slot + 1) & (len(slots) - 1)
@@ -86,7 +106,7 @@ def merged_as_words(starts: Array, codes: Array, numbers: Array, rows: Rows) -> 
             slots[slot], words[kept], rows.weights[kept] = kept, word, 1
             rows.starts[kept + 1] = write_bits(rows.items, rows.starts[kept], word, 0)
             kept += 1
-    return first_rows(rows, kept)
+    return kept
 
 
 @lean

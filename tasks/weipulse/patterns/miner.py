@@ -1,5 +1,6 @@
 """Mine one group's shard. Its threads share the rows, and each has a search of its own."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,9 +10,9 @@ from weipulse.engine.arrays import Array, room
 from weipulse.engine.threads import in_threads
 from weipulse.patterns.bitsets import room_for_bitsets
 from weipulse.patterns.growth import Database, Owners, Room, fill_root_if_short, grow
-from weipulse.patterns.index import NO_INDEX, Index, index_on_threads
+from weipulse.patterns.index import index_on_threads
 from weipulse.patterns.projection import room_to_project
-from weipulse.patterns.rows import Rows
+from weipulse.patterns.rows import Rows, first_rows
 from weipulse.patterns.search import ALL, STATE, Families, Search, room_for_path
 
 _FIRST_FAMILIES, _FIRST_CODES = 1 << 20, 1 << 24
@@ -31,6 +32,8 @@ class Goal(NamedTuple):
 
 
 class Searcher:
+    """One thread's search, and what it has found."""
+
     def __init__(self, goal: Goal, rows: Rows, items: int, highest_count: int) -> None:
         state = np.array([(*goal, *[0] * (len(STATE) - len(goal)))], STATE)[0]
         path, histogram = room_for_path(len(rows.items), items), np.zeros(highest_count + 1, int)
@@ -70,22 +73,19 @@ def mine_group(
 ) -> list[Searcher]:
     """`codes` and `counts` describe every frequent item by rank; `owned` marks the group's."""
     owners = Owners(owned.nonzero()[0], np.zeros(1, np.int64))
-    sizes = len(codes), counts[owners.items[0]]
-    searchers = [Searcher(goal, rows, *sizes)]
-    if searchers[0].root_width:
-        by_item = Index(rows.items, *NO_INDEX)
-    else:
-        by_item = index_on_threads(rows, owned, goal.kind != ALL, task.threads)
-    root, idle = Database(by_item, codes, counts, 0, 0, 0), searchers.copy()
+    new_searcher = partial(Searcher, goal, rows, len(codes), counts[owners.items[0]])
+    searchers = [new_searcher()]
+    projected = first_rows(rows, 0) if searchers[0].root_width else rows
+    by_item = index_on_threads(projected, owned, goal.kind != ALL, task.threads)
+    # The kernel needs every database to be of one type, and the others are writable.
+    root = Database(by_item, codes.copy(), counts.copy(), 0, 0, 0)
 
-    def search(_: int) -> None:
-        try:
-            searcher = idle.pop()
-        except IndexError:
-            if owners.taken[0] >= len(owners.items):
-                return
-            searchers.append(searcher := Searcher(goal, rows, *sizes))
-        searcher.run(root, owners, task)
+    def search(thread: int) -> None:
+        if not thread:
+            searchers[0].run(root, owners, task)
+        elif owners.taken[0] < len(owners.items):
+            searchers.append(searcher := new_searcher())
+            searcher.run(root, owners, task)
 
     def leave_the_rest() -> None:
         owners.taken[0] = len(owners.items)

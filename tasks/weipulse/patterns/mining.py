@@ -11,7 +11,7 @@ from weipulse.errors import InputError
 from weipulse.patterns import search
 from weipulse.patterns.baskets import Baskets
 from weipulse.patterns.budget import too_many
-from weipulse.patterns.codes import code_items
+from weipulse.patterns.codes import Coding
 from weipulse.patterns.families import Found
 from weipulse.patterns.groups import estimate_loads
 from weipulse.patterns.item_counts import ItemCounts
@@ -83,7 +83,7 @@ def _run(
     gives_up = request.kind != "all" and not request.chooses_support
     goal = Goal(_KINDS[request.kind], lowest, max_length, budget, gives_up)
     items, supports, company = counts.frequent(lowest)
-    coding, result = code_items(items, baskets.item_type), JobResult({})
+    coding, result = Coding(items, baskets.item_type), JobResult({})
     if len(items):
         numbers = supports, estimate_loads(supports, company, lowest), coding.codes
         columns = [items, *map(as_arrow, numbers)]

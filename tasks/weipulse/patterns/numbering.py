@@ -20,9 +20,12 @@ def as_dictionary(items: pa.Array) -> pa.DictionaryArray:
     high = int(values.view(f"u{values.itemsize}").max())
     if high < len(values) // _ITEMS_FOR_EACH_CODE:
         names = as_arrow(np.arange(high + 1, dtype=values.dtype))
-        return pa.DictionaryArray.from_arrays(items.cast(pa.int32(), safe=False), names, safe=False)
-    low, high = int(values.min()), int(values.max())
-    if high - low >= _TABLE_PLACES_FOR_EACH_ITEM * len(values):
+        codes = items if items.type == pa.int32() else items.cast(pa.int32(), safe=False)
+        return pa.DictionaryArray.from_arrays(codes, names, safe=False)
+    low, limit = 0, _TABLE_PLACES_FOR_EACH_ITEM * len(values)
+    if high >= limit:
+        low, high = int(values.min()), int(values.max())
+    if high - low >= limit:
         return items.dictionary_encode()
     table, codes = room(high - low + 1, np.int32), room(len(values), np.int32)
     names = as_arrow(_number_by_table(values, low, table, codes))

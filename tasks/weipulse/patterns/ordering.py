@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from weipulse.engine.arrays import Array, room
-from weipulse.engine.kernels import kernel
+from weipulse.engine.kernels import kernel, prefetch
 from weipulse.engine.threads import in_threads
 from weipulse.patterns.compiled import lean, lean_kernel, read_at, signed
 from weipulse.patterns.search import Families, family_size
@@ -22,6 +22,7 @@ _OWNER, _SIZE, _STARTS, _CODES, _COUNTS, _REQUIRED = range(6)
 FAMILIES, SETS, ITEMS = range(3)
 _FAMILIES_WORTH_A_THREAD = 40_000
 _SHARES_FOR_EACH_THREAD = 2
+_FAMILIES_IN_A_LINE = 4
 
 
 class Ordered(NamedTuple):
@@ -156,5 +157,6 @@ def _place(runs: Array, level_of: Array, free: Array, ordered: Array) -> None:
             )
             placed = ordered[np.uint64(free[level, FAMILIES])]
             free[level, FAMILIES] += 1
+            prefetch(ordered, free[level, FAMILIES] + _FAMILIES_IN_A_LINE)
             placed.codes, placed.required = codes + 4 * start, read_at(np.uint32, required, family)
             placed.length = read_at(np.int64, starts, family + 1) - start

@@ -1,4 +1,4 @@
-"""Weighted transactions as three arrays, and the kernels that count and cut them."""
+"""Weighted transactions as three arrays, and the kernels that cut them."""
 
 from typing import NamedTuple
 
@@ -47,21 +47,6 @@ def room_for_rows(rows: int, items: int) -> Rows:
     starts = room(rows + 1, np.int64)
     starts[0] = 0
     return Rows(starts, room(items + BLOCK, np.uint32)[:items], room(rows, np.int64))
-
-
-@kernel
-def count_codes(starts: Array, codes: Array, distinct: int) -> tuple[Array, Array]:
-    """For each code: the baskets that hold it, and the sum of their lengths."""
-    tallies = np.zeros((distinct, 3), np.int64)
-    for row in range(1, len(starts)):
-        basket = codes[starts[row - 1] : starts[row]]
-        for place in range(len(basket)):
-            code = basket[place]
-            if tallies[code, 0] != row:
-                tallies[code, 0] = row
-                tallies[code, 1] += 1
-                tallies[code, 2] += len(basket)
-    return tallies[:, 1], tallies[:, 2]
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""The state of one group's search: the itemset in hand, what has been found, and the budget.
+"""The state of one search: the itemset in hand, what has been found, and the budget.
 
 An item that occurs wherever the itemset does is a perfect extension. It is set aside as optional
 and never searched on, so one recorded family stands for an itemset with any of its optional items.

@@ -1,4 +1,4 @@
-"""Put the items of a row in order, without comparing them one by one."""
+"""Put a few numbers in order, without the wrong branches of comparing them one by one."""
 
 import numpy as np
 
@@ -7,6 +7,24 @@ from weipulse.engine.kernels import kernel
 from weipulse.patterns.compiled import lean, lowest_bit
 from weipulse.patterns.rows import Rows, first_rows
 from weipulse.patterns.vectors import BLOCK, count_below
+
+# Placing each key among the others takes time that grows with the square of their number.
+_MOST_KEYS_TO_PLACE = 256
+
+
+@kernel
+def sort_distinct(keys: Array, spare: Array) -> None:
+    """In place. `spare` is as long, and is overwritten."""
+    if len(keys) > _MOST_KEYS_TO_PLACE:
+        keys.sort()
+        return
+    for place in range(len(keys)):
+        spare[place] = keys[place]
+    for place in range(len(keys)):
+        key, below = spare[place], 0
+        for other in range(len(keys)):
+            below += spare[other] < key
+        keys[np.uint64(below)] = key
 
 
 @kernel

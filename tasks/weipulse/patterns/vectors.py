@@ -162,6 +162,22 @@ intersect_lanes = cast(Callable[[Any, Any, int, int, int, int], int], _intersect
 
 
 @intrinsic
+def _prefetch_block(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.inttoptr(arguments[0], _INT32.as_pointer())
+        for_reading, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
+        for end in (first, builder.gep(first, [_INT64(BLOCK - 1)])):
+            _call(builder, "prefetch.p0", ir.VoidType(), end, for_reading, keep_close, is_data)
+        return context.get_dummy_value()
+
+    return types.void(types.int64), generate
+
+
+# Start fetching the block at an address. Even a masked load waits for both of its cache lines.
+prefetch_block = cast(Callable[[int], None], _prefetch_block)
+
+
+@intrinsic
 def _write_subsets(
     typing: Any, codes: Any, length: Any, items: Any, item: Any, starts: Any, first_start: Any
 ) -> Any:
@@ -192,6 +208,6 @@ def _write_subsets(
     return types.void(types.int64, types.int64, items, types.int64, starts, types.int64), generate
 
 
-# Of at most a block of codes at an address, write half of every even one with half of each choice
-# of the odd ones, from `items[item]` on. Up to a block more is overwritten.
+# Given at most a block of codes at an address, write a set for each choice of the odd ones: those
+# and all the even ones, halved. They go from `items[item]` on, and overwrite up to a block more.
 write_subsets = cast(Callable[[int, int, Any, int, Any, int], None], _write_subsets)

@@ -17,7 +17,8 @@ def warm_up() -> None:
     for baskets in ([["a", "b"], ["a"]], [[1, 2], [1]]):
         association_rules(frequent_itemsets(baskets, min_count=1))
     for kind in (pl.Int32, pl.Int64):
-        frequent_itemsets(pl.Series([[1, 2], [1]], dtype=pl.List(kind)), min_count=1)
+        for item in (2, -2):
+            frequent_itemsets(pl.Series([[1, item], [1]], dtype=pl.List(kind)), min_count=1)
     frequent_itemsets([list(range(WORD_BITS + 1))], min_count=1, max_length=1, groups=3)
     table = pa.Table.from_arrays([as_item_lists([["a"]])], ["items"])
     [batch] = read_batches(Baskets([table]).whole, "items", None)

@@ -89,7 +89,7 @@ def _borrowed(typing: Any, given: Any) -> Any:
             array = context.make_array(kind)(context, builder, value)
             array.meminfo = array.meminfo.type(None)
             return array._getvalue()
-        for place, part in enumerate(kind if isinstance(kind, types.BaseTuple) else ()):
+        for place, part in enumerate(getattr(kind, "types", ())):
             inner = unowned(context, builder, part, builder.extract_value(value, place))
             value = builder.insert_value(value, inner, place)
         return value

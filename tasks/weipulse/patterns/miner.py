@@ -21,7 +21,7 @@ _ALLOWANCE = 1 << 22
 
 
 class Goal(NamedTuple):
-    """The first fields of a search's state."""
+    """What a search's state starts with."""
 
     kind: int
     min_count: int
@@ -35,7 +35,9 @@ class Searcher:
     """One thread's search, and what it has found."""
 
     def __init__(self, goal: Goal, rows: Rows, items: int, highest_count: int) -> None:
-        state = np.array([(*goal, *[0] * (len(STATE) - len(goal)))], STATE)[0]
+        state = np.zeros(1, STATE)[0]
+        for name, value in goal._asdict().items():
+            state[name] = value
         path, histogram = room_for_path(len(rows.items), items), np.zeros(highest_count + 1, int)
         self._search = Search(state, path, histogram, _room_for(_FIRST_FAMILIES, _FIRST_CODES))
         kept_items = np.empty((3, items), np.int64)

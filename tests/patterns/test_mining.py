@@ -85,6 +85,30 @@ def test_dense_sparse_and_heavily_repeated_baskets(kind, items, copies):
     assert as_dict(found) == by_definition(baskets, 2, kind)
 
 
+@pytest.mark.parametrize("kind", KINDS[1:])
+def test_rare_items_that_close_a_set_survive_the_merging_of_its_rows(kind):
+    draw = random.Random(2)
+    common = [draw.sample(range(7), draw.randint(2, 5)) for _ in range(12_000)]
+    # Item 10 + n is wherever n, n + 1 and n + 2 all are, and in a few other baskets.
+    implied = [
+        [10 + n for n in range(5) if {n, n + 1, n + 2} <= {*basket} or draw.random() < 0.02]
+        for basket in common
+    ]
+    baskets = [[*a, *b, 100 + draw.randrange(900)] for a, b in zip(common, implied, strict=True)]
+    found = frequent_itemsets(baskets, min_count=4, kind=kind)
+    assert as_dict(found) == by_definition(baskets, 4, kind)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_hopeless_search_of_many_dense_baskets_ends_with_a_count_that_fits(shared_data, kind):
+    baskets, options = benchmark(shared_data, "connect"), {"kind": kind, "max_itemsets": 20_000}
+    with pytest.raises(TooManyItemsetsError) as raised:
+        frequent_itemsets(baskets, min_count=2, **options)
+    assert (
+        0 < len(frequent_itemsets(baskets, min_count=raised.value.min_count, **options)) <= 20_000
+    )
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_sets_longer_than_a_block_come_sorted(seed):
     draw = random.Random(seed)

@@ -30,6 +30,7 @@ _FRAME = np.dtype(
     [(name, np.int64) for name in ("first", "candidates", "next", "end", "start", "length")]
 )
 _WORDS, _ENTRIES, _FRAMES = 1 << 21, 1 << 18, 1 << 10
+_WORDS_FOR_EACH_ITEM = 4
 
 
 class Bitsets(NamedTuple):
@@ -43,10 +44,12 @@ class Bitsets(NamedTuple):
     digits: Array
 
 
-def room_for_bitsets() -> Bitsets:
+def room_for_bitsets(kind: int, items_in_rows: int) -> Bitsets:
+    # For maximal sets, rare items keep dense rows from merging, so only wide bitsets are quick.
+    words = max(_WORDS, _WORDS_FOR_EACH_ITEM * items_in_rows * (kind == MAXIMAL))
     return Bitsets(
-        room(_WORDS, np.uint64),
-        room(_WORDS // 2, np.uint64),
+        room(words, np.uint64),
+        room(words // 2, np.uint64),
         room(_ENTRIES, _ENTRY),
         np.empty(_FRAMES, _FRAME),
         np.empty(_DIGITS, np.int64),
@@ -78,9 +81,9 @@ def plan_words(sets: Bitsets, weights: Array) -> tuple[int, int]:
 
 
 @lean
-def has_room(items: int, longest_row: int, width: int) -> bool:
+def has_room(sets: Bitsets, items: int, longest_row: int, width: int) -> bool:
     depth = longest_row + 2
-    return depth <= _FRAMES and items * depth <= min(_ENTRIES, _WORDS // width)
+    return depth <= _FRAMES and items * depth <= min(_ENTRIES, len(sets.words) // width)
 
 
 @lean

@@ -14,7 +14,7 @@ from weipulse.patterns import bitsets
 from weipulse.patterns.bitsets import Bitsets
 from weipulse.patterns.compiled import borrowed, lean, signed, take_ticket
 from weipulse.patterns.index import Index, index_rows
-from weipulse.patterns.merging import merge_equal
+from weipulse.patterns.merging import merge_equal, merge_heads
 from weipulse.patterns.projection import (
     Projection,
     clear_tallies,
@@ -32,6 +32,7 @@ from weipulse.patterns.rows import (
 )
 from weipulse.patterns.search import (
     ALL,
+    CLOSED,
     MAXIMAL,
     Search,
     add_perfect_item,
@@ -44,6 +45,8 @@ from weipulse.patterns.sorting import sort_distinct, sort_items
 # Intersecting so few words costs no more than the rest of a step, so nothing is gained by first
 # merging their rows, or by projecting them to fewer.
 _SHORT_BITSET = 128
+# Closed sets intersect other branches' items too, so merging pays sooner.
+_FEW_ROWS_FOR_CLOSED = 1024
 # Costs in words intersected: of one step along a row, of starting a row, of starting a projection
 # and of starting an intersection.
 _STEP_COST, _ROW_COST, _PROJECTION_COST, _INTERSECTION_COST = 8, 100, 1200, 4
@@ -139,7 +142,9 @@ def _grow_from(search: Search, root: Database, owner: int, room: Room) -> None:
             continue
         sort_distinct(room.keys[:kept], room.codes)
         rows = first_rows(room.projection.rows, _keep_sorted_items(parent, gathered, kept, room))
-        if len(rows.weights) > _SHORT_BITSET * WORD_BITS:
+        if search.state.kind == CLOSED and len(rows.weights) > _FEW_ROWS_FOR_CLOSED:
+            rows = merge_heads(rows, candidates, kept)
+        elif len(rows.weights) > _SHORT_BITSET * WORD_BITS:
             rows = merge_equal(rows)
         codes, counts, depth = room.codes[:kept], room.counts[:kept], parent.depth + 1
         width = _fill_bitsets_if_cheaper(room, rows, kept, _LOW_BITS)
@@ -230,7 +235,7 @@ def _fill_bitsets_if_cheaper(room: Room, rows: Rows, items: int, widest: int) ->
     if (
         width > widest
         or cost_as_bitsets > cost_as_rows
-        or not bitsets.has_room(items, longest, width)
+        or not bitsets.has_room(room.sets, items, longest, width)
     ):
         return 0
     bitsets.fill(room.sets, rows, items, top, width, room.projection.kept_before)

@@ -7,7 +7,7 @@ import numpy as np
 from weipulse.engine.arrays import Array
 from weipulse.engine.kernels import kernel
 from weipulse.patterns.compiled import lean, signed
-from weipulse.patterns.rows import DROPPED, Rows, first_rows, put_row
+from weipulse.patterns.rows import DROPPED, Rows, empty_rows, first_rows, put_row
 from weipulse.patterns.sorting import place_in_order, room_to_sort, sort_by_bits, write_bits
 from weipulse.patterns.vectors import BLOCK, count_unequal
 
@@ -42,6 +42,51 @@ def _merge_rows(rows: Rows, known: _Known) -> int:
             put_row(rows, kept, items, rows.weights[row])
             kept += 1
         start = end
+    return kept
+
+
+@kernel
+def merge_heads(rows: Rows, candidates: int, items: int) -> Rows:
+    """In place, for closed sets. A row's head is its items below `candidates`, which come first.
+
+    Any other item matters only where all of a set's rows have it. So rows with equal heads become
+    one, which keeps the other items that they share. Rows with no head are left out.
+    """
+    count = len(rows.weights)
+    heads, spans = empty_rows(count, len(rows.items)), np.empty((count, 3), np.int64)
+    kept = _merge_heads(rows, candidates, _none_known(count), heads, spans, np.full(items, -1))
+    for row in range(kept):
+        put_row(rows, row, rows.items[spans[row, 0] : spans[row, 2]], heads.weights[row])
+    return first_rows(rows, kept)
+
+
+@lean
+def _merge_heads(
+    rows: Rows, candidates: int, known: _Known, heads: Rows, spans: Array, last_row: Array
+) -> int:
+    """`spans` gets where the first row with each head starts, and where its head and it end."""
+    kept = 0
+    for row in range(len(rows.weights)):
+        start, end, length = rows.starts[row], rows.starts[row + 1], 0
+        while start + length < end and rows.items[np.uint64(start + length)] < candidates:
+            length += 1
+        if not length:
+            continue
+        head = rows.items[start : start + length]
+        put_row(heads, kept, head, rows.weights[row])
+        other = _equal_row(known, heads, kept, heads.starts[kept], length, _digest(head))
+        if other == kept:
+            spans[kept, 0], spans[kept, 1], spans[kept, 2] = start, start + length, end
+            kept += 1
+            continue
+        heads.weights[other] += rows.weights[row]
+        for place in range(np.uint64(start + length), np.uint64(end)):
+            last_row[rows.items[place]] = row
+        shared = spans[other, 1]
+        for place in range(np.uint64(shared), np.uint64(spans[other, 2])):
+            item = rows.items[np.uint64(shared)] = rows.items[place]
+            shared += last_row[item] == row
+        spans[other, 2] = shared
     return kept
 
 

@@ -41,7 +41,8 @@ class Searcher:
         path, histogram = room_for_path(len(rows.items), items), np.zeros(highest_count + 1, int)
         self._search = Search(state, path, histogram, _room_for(_FIRST_FAMILIES, _FIRST_CODES))
         kept_items = np.empty((3, items), np.int64)
-        self._room = Room(room_to_project(rows, items), room_for_bitsets(), *kept_items)
+        sets = room_for_bitsets(goal.kind, len(rows.items))
+        self._room = Room(room_to_project(rows, items), sets, *kept_items)
         self.root_width = fill_root_if_short(goal.kind, rows, items, self._room)
 
     def run(self, root: Database, owners: Owners, task: Task) -> None:

@@ -3,14 +3,16 @@
 Polars only parses. weipulse also checks every row, merges duplicates, cuts 30 days and writes them
 to disk as compressed Parquet. The target is to take at most three times as long, a ratio of 0.333.
 Texts and links are drawn from 37,618 real posts; ids, users and times are generated, with 1% of
-rows repeated. "Command" rows time whole processes on both sides, and the others time calls in a
-running one. The folder is real: weibo-crawler's files of 286 users.
+rows repeated. "Command" rows time whole processes on both sides, taking turns, and the others time
+calls in a running one. Each is the best of seven. The folder is real: weibo-crawler's files of 286
+users.
 """
 
 import json
 import sys
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from operator import itemgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -112,17 +114,18 @@ def race(case: str, path: Path, runs: int) -> Iterator[Race | Figure]:
     assert (counts["read"], counts["added"]) == (rows, distinct), counts
     yield Race(case, seconds, PEER, peer_seconds, TARGET)
     bare_read = [sys.executable, "-c", "import sys, polars; polars.read_csv(sys.argv[1])", path]
-    peer_seconds = min(run_command(bare_read)[0] for _ in range(runs))
-    seconds, megabytes, printed = min((time_command(path) for _ in range(runs)), key=lambda r: r[0])
+    turns = [(run_command(bare_read)[0], time_command(path)) for _ in range(runs)]
+    peer_seconds = min(theirs for theirs, _ in turns)
+    seconds, megabytes, printed = min((ours for _, ours in turns), key=itemgetter(0))
     assert printed["added"] == distinct, printed
     yield Race(f"{case}: command", seconds, PEER, peer_seconds, TARGET)
     yield Figure(f"{case}: peak memory", megabytes, "MB")
 
 
 def run(quick: bool) -> Iterator[Race | Figure]:
-    runs = 1 if quick else 2
+    runs = 1 if quick else 7
     for case, path in inputs(10_000 if quick else 1_000_000).items():
         yield from race(case, path, runs)
-    seconds, _, counts = time_command(FOLDER)
+    seconds, _, counts = min((time_command(FOLDER) for _ in range(runs)), key=itemgetter(0))
     assert counts["added"] == 37_618, counts
     yield Figure("folder of 287 files and 37,618 posts: command", seconds, "s")

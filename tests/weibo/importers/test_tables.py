@@ -28,8 +28,9 @@ HEADER = "uid,time,text"
         ("t.txt", [f"7 好 天气 {WHEN}"]),
         ("t.txt", ["uid text time", "", f"7\t好 天气\t{WHEN}"]),
         ("t.csv", [f'7,"好 天气",{WHEN}']),
+        ("t.csv", [f"{HEADER},kind", f"{ROW},Ｐｏｓｔ."]),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_every_form_of_a_record_is_the_same_record(write, load, stored, name, lines):
     assert load(write(name, *lines)).counts["added"] == 1

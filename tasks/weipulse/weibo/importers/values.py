@@ -46,7 +46,8 @@ def field(fields: pl.DataFrame, name: str) -> pl.Series:
 
 def _words(texts: pl.Series, meanings: Mapping[str, Any], kind: type[pl.DataType]) -> pl.Series:
     distinct = texts.unique().drop_nulls()
-    words = distinct.str.strip_chars().str.to_lowercase().str.strip_suffix(".0")
+    words = distinct.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
+    words = words.str.strip_suffix(".0").str.strip_chars_end(".。")
     values = words.replace_strict(meanings, default=None, return_dtype=kind)
     return texts.replace_strict(distinct, values, default=None, return_dtype=kind)
 

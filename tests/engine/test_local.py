@@ -110,7 +110,7 @@ def test_unreadable_inputs_are_named(tmp_path):
 
 
 def test_a_job_travels_as_json():
-    job = CountWords(True, ("map", pa.record_batch({"word": ["微", None]})))
+    job = CountWords(True, ("map", "reduce", pa.record_batch({"word": ["微", None]})))
     assert job_from_json(job_to_json(job)) == job
 
 

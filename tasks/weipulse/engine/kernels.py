@@ -45,19 +45,24 @@ class _CompileNotice(event.Listener):
 event.register("numba:compile", _CompileNotice())
 
 
+def emit_prefetch(builder: ir.IRBuilder, pointer: ir.Value) -> None:
+    """In an intrinsic: start fetching what is pointed to into the cache."""
+    byte_pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], kind)
+    # For writing, two threads that share a table would steal its lines from each other.
+    for_reading, keep_close, is_data = word(0), word(3), word(1)
+    address = builder.bitcast(pointer, byte_pointer)
+    builder.call(function, [address, for_reading, keep_close, is_data])
+
+
 @intrinsic
 def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     """In a kernel: start fetching `array[index]`, of a contiguous 1-D array, into the cache."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
         data = context.make_array(array)(context, builder, arguments[0]).data
-        byte_pointer, word = ir.IntType(8).as_pointer(), ir.IntType(32)
-        kind = ir.FunctionType(ir.VoidType(), [byte_pointer, word, word, word])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [byte_pointer], kind)
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), byte_pointer)
-        # For writing, two threads that share a table would steal its lines from each other.
-        for_reading, keep_close, is_data = word(0), word(3), word(1)
-        builder.call(function, [address, for_reading, keep_close, is_data])
+        emit_prefetch(builder, builder.gep(data, [arguments[1]]))
         return context.get_dummy_value()
 
     return numba.void(array, numba.int64), generate

@@ -3,7 +3,7 @@
 import logging
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, nullcontext
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
@@ -77,7 +77,7 @@ class LocalRunner:
         with (
             closing(Shuffle(task.partitions, self._memory_budget, self._spill_folder)) as shuffle,
             progress.track(job.name, len(splits) + task.partitions) as advance,
-            closing_beside() if output else nullcontext(ExitStack.close) as close_file,
+            closing_beside() as close_file,
         ):
             in_threads(run_map, splits, self.threads, failed.set)
             reduced = in_threads(run_reduce, shuffle.filled_partitions(), self.threads, failed.set)

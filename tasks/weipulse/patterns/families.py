@@ -12,9 +12,10 @@ from weipulse.engine.threads import available_cores, in_threads
 from weipulse.patterns.arrays import as_lists
 from weipulse.patterns.codes import Coding
 from weipulse.patterns.compiled import lean_kernel
+from weipulse.patterns.cuts import even_cuts
 from weipulse.patterns.expansion import room_to_expand, write_families
 from weipulse.patterns.miner import Goal
-from weipulse.patterns.ordering import FAMILIES, ITEMS, SETS, even_cuts, in_order
+from weipulse.patterns.ordering import FAMILIES, ITEMS, SETS, in_order
 from weipulse.patterns.search import Families
 
 # The time that a family, a set and an item take to write, and how much is worth a thread.

@@ -44,7 +44,7 @@ from weipulse.patterns.sorting import sort_distinct, sort_items
 
 # Intersecting so few words costs no more than the rest of a step, so nothing is gained by first
 # merging their rows, or by projecting them to fewer.
-_SHORT_BITSET = 128
+_SHORT_BITSET, _ANY_WIDTH = 128, 1 << 31
 # Closed sets intersect other branches' items too, so merging pays sooner.
 _FEW_ROWS_FOR_CLOSED = 1024
 # Costs in words intersected: of one step along a row, of starting a row, of starting a projection
@@ -147,7 +147,7 @@ def _grow_from(search: Search, root: Database, owner: int, room: Room) -> None:
         elif len(rows.weights) > _SHORT_BITSET * WORD_BITS:
             rows = merge_equal(rows)
         codes, counts, depth = room.codes[:kept], room.counts[:kept], parent.depth + 1
-        width = _fill_bitsets_if_cheaper(room, rows, kept, _LOW_BITS)
+        width = _fill_bitsets_if_cheaper(room, rows, kept, _ANY_WIDTH)
         if width:
             bitsets.search_bitsets(search, room.sets, width, codes, counts, candidates, depth)
             continue

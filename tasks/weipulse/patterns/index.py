@@ -8,6 +8,7 @@ from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernels import kernel, prefetch
 from weipulse.engine.threads import in_threads
 from weipulse.patterns.compiled import lean_kernel, signed
+from weipulse.patterns.cuts import even_cuts
 from weipulse.patterns.rows import Rows
 
 # The part of a row that a projection reads: up to the item or, where it is `whole`, all of it.
@@ -44,7 +45,7 @@ def index_rows(rows: Rows, wanted: Array, whole: bool) -> Index:
 @kernel
 def _plan(rows: Rows, wanted: Array, parts: int) -> tuple[Array, Array, Array]:
     """Each part's first row, each item's first occurrence, and its `ends[part, item]`."""
-    cuts = np.searchsorted(rows.starts, np.arange(parts + 1) * len(rows.items) // parts)
+    cuts = even_cuts(rows.starts[1:], parts)
     ends, firsts = np.zeros((parts, len(wanted)), np.int64), np.zeros(len(wanted) + 1, np.int64)
     for part in range(parts):
         held, items = ends[part], rows.items[rows.starts[cuts[part]] : rows.starts[cuts[part + 1]]]

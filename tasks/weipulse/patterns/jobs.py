@@ -119,6 +119,7 @@ class MineGroups(Job):
         return self.groups
 
     def map(self, split: Split, task: Task) -> Iterator[tuple[int, pa.RecordBatch]]:
+        group_of = deal(self._numbers("load"), task.partitions)
         groups = range(min(task.partitions, self.frequent.num_rows))
         # Whether a set is closed or maximal depends on rarer items too.
         whole = Goal(*self.goal).kind != ALL
@@ -129,7 +130,6 @@ class MineGroups(Job):
                 yield from zip(groups, repeat(_as_batch(rows)))
                 continue
             scratch = room_for_rows(len(rows.weights), len(rows.items))
-            group_of = deal(self._numbers("load"), task.partitions)
             for group in groups:
                 needed = shard(rows, group_of == group, whole, scratch)
                 yield group, _as_batch(needed if whole else merge_equal(needed))

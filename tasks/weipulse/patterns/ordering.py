@@ -13,10 +13,11 @@ from weipulse.engine.arrays import Array, room
 from weipulse.engine.kernels import kernel, prefetch
 from weipulse.engine.threads import in_threads
 from weipulse.patterns.compiled import lean, lean_kernel, read_at, signed
+from weipulse.patterns.cuts import even_cuts
 from weipulse.patterns.search import Families, family_size
 
 # `codes` is an address, which holds for as long as the families are kept.
-FAMILY = np.dtype([("codes", np.int64), ("length", np.uint32), ("required", np.uint32)])
+_FAMILY = np.dtype([("codes", np.int64), ("length", np.uint32), ("required", np.uint32)])
 # A row for some of one owner's families: how many, and the addresses of their columns.
 _OWNER, _SIZE, _STARTS, _CODES, _COUNTS, _REQUIRED = range(6)
 FAMILIES, SETS, ITEMS = range(3)
@@ -52,7 +53,7 @@ def in_order(
     cuts = even_cuts(runs[:, _SIZE].cumsum(), len(shares))
     counts, level_of = is_seen.nonzero()[0][::-1], np.empty(len(is_seen), np.uint32)
     level_of[counts] = np.arange(len(counts))
-    sizes, families = np.zeros((len(shares), len(counts), 3), np.int64), room(total, FAMILY)
+    sizes, families = np.zeros((len(shares), len(counts), 3), np.int64), room(total, _FAMILY)
 
     def add_up(s: int) -> int:
         return _add_up(runs[cuts[s] : cuts[s + 1]], level_of, max_length, ceiling, sizes[s])
@@ -64,17 +65,6 @@ def in_order(
     edges = _accumulate(sizes)
     in_threads(place, shares, threads)
     return Ordered(families, counts.repeat(len(shares)), edges, largest)
-
-
-@kernel
-def even_cuts(ends: Array, pieces: int) -> Array:
-    """Where to cut things that end at `ends` into pieces of about one size, some perhaps empty."""
-    cuts, place = np.full(pieces + 1, len(ends)), 0
-    for piece in range(pieces):
-        while place < len(ends) and ends[place] * pieces <= ends[-1] * piece:
-            place += 1
-        cuts[piece] = place if piece else 0
-    return cuts
 
 
 @kernel

@@ -6,7 +6,7 @@ from typing import Any, cast
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from weipulse.engine.kernels import intrinsic
+from weipulse.engine.kernels import emit_prefetch, intrinsic
 
 BLOCK = 16
 LANES = 8
@@ -165,9 +165,8 @@ intersect_lanes = cast(Callable[[Any, Any, int, int, int, int], int], _intersect
 def _prefetch_block(typing: Any, address: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.inttoptr(arguments[0], _INT32.as_pointer())
-        for_reading, keep_close, is_data = _INT32(0), _INT32(3), _INT32(1)
-        for end in (first, builder.gep(first, [_INT64(BLOCK - 1)])):
-            _call(builder, "prefetch.p0", ir.VoidType(), end, for_reading, keep_close, is_data)
+        emit_prefetch(builder, first)
+        emit_prefetch(builder, builder.gep(first, [_INT64(BLOCK - 1)]))
         return context.get_dummy_value()
 
     return types.void(types.int64), generate

@@ -173,6 +173,16 @@ def test_backfills_whose_runs_overlap_equal_the_command_line(airflow, store, cli
     assert_rules_equal_the_command_line(store, cli, logs, days[:3])
 
 
+def test_requests_that_write_at_once_all_succeed_and_are_audited(airflow):
+    def add_variable(number):
+        return airflow.api("variables", "POST", key=f"at_once_{number}", value="")["key"]
+
+    # More than the server has threads, or its pool has connections.
+    with ThreadPoolExecutor(64) as pool:
+        assert len(set(pool.map(add_variable, range(128)))) == 128
+    assert airflow.api("eventLogs?event=post_variable")["total_entries"] == 128
+
+
 def test_a_killed_task_is_no_success_and_its_retry_is(airflow, store):
     day = date(2024, 4, 1)
     posts = scenario.write_posts(airflow.home / "inbox" / "april.csv", day, days=1)

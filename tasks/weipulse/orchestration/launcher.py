@@ -127,7 +127,8 @@ class Launcher:
         return self.home.logs / f"{name}.log"
 
     def _start(self, name: str, *options: str) -> None:
-        command = ["airflow", name, *options]
+        program = "weipulse.orchestration.api_server" if name == _SERVER else "airflow"
+        command = [program, name, *options]
         self._processes[name] = start_module(command, self._environment(), self._log_of(name))
         write_roll(self._roll, self._processes.values())
 

@@ -28,6 +28,8 @@ CONNECT_ARGUMENTS = {"factory": _Connection, "timeout": _WAIT_SECONDS}
 AIRFLOW_VARIABLES = {
     "AIRFLOW__DATABASE__SQL_ALCHEMY_CONNECT_ARGS": f"{__name__}.CONNECT_ARGUMENTS",
     "AIRFLOW__DATABASE__SQL_ALCHEMY_CONNECT_ARGS_ASYNC": f"{__name__}.CONNECT_ARGUMENTS",
+    # The server takes connections on its event loop, where waiting for one stops every request.
+    "AIRFLOW__DATABASE__SQL_ALCHEMY_MAX_OVERFLOW": "-1",
     # A task that stopped waiting would send its result again, and fail for having sent it twice.
     "AIRFLOW__WORKERS__EXECUTION_API_TIMEOUT": str(_WAIT_SECONDS),
 }

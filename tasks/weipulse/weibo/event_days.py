@@ -1,14 +1,13 @@
 """Add events to the store's days, reading and writing only the days concerned."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 import polars as pl
 import pyarrow as pa
 
 from weipulse.engine.arrays import as_numpy
-from weipulse.engine.threads import available_cores
+from weipulse.engine.threads import available_cores, in_threads
 from weipulse.progress import track
 from weipulse.store import Partition, Publication, Snapshot
 from weipulse.store.snapshot import read_partitions
@@ -66,12 +65,9 @@ def write_days(
     partitions: dict[date, Partition],
 ) -> None:
     """The days in `rewritten` are replaced, if need be by nothing, and the others appended to."""
-    day_of_row = events.select(day=local_day(zone)).to_series()
-    order = day_of_row.arg_sort()
-    runs = day_of_row.gather(order).rle().struct.unnest().with_columns(end=pl.col("len").cum_sum())
-    events = events.select(_COLUMNS).rechunk()
-    by_day = {day: order.slice(end - count, count) for count, day, end in runs.iter_rows()}
-    days = dict.fromkeys(rewritten) | by_day
+    by_day = events.select(day=local_day(zone)).with_row_index().group_by("day").agg("index")
+    days = dict.fromkeys(rewritten) | dict(zip(*by_day.sort("day"), strict=True))
+    events = events.select(_COLUMNS)
 
     def write(day: date) -> None:
         if (places := days[day]) is None:
@@ -87,11 +83,8 @@ def write_days(
         advance(1)
 
     # A spare thread keeps the cores busy while another waits for the disk.
-    with (
-        track("Storing days", len(days)) as advance,
-        ThreadPoolExecutor(available_cores() + 1) as pool,
-    ):
-        list(pool.map(write, days))
+    with track("Storing days", len(days)) as advance:
+        in_threads(write, list(days), available_cores() + 1)
 
 
 def _id_range(rows: pa.Table, known: Sequence[int]) -> dict[str, list[int]]:

@@ -4,17 +4,17 @@ A stand-in is a negative hash of the record and of how often it has occurred in 
 same file always gives the same ids. They are stored: this hash must never change.
 """
 
-from concurrent.futures import ThreadPoolExecutor
-
 import numpy as np
 import polars as pl
 
-from weipulse.engine.threads import available_cores
+from weipulse.engine.arrays import room
+from weipulse.engine.threads import in_threads
 from weipulse.store.weibo_tables import Kind
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 # Few enough to stay in the cache, and enough that threads seldom wait for the interpreter.
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 8192
+_PADDINGS = pl.Series([" " * size for size in range(8)])
 
 
 def stand_in_ids(events: pl.DataFrame) -> pl.Series:
@@ -62,13 +62,13 @@ def _occurrences(events: pl.DataFrame, content: pl.Series) -> np.ndarray:
     return counts
 
 
-def _mix(values: np.ndarray) -> np.ndarray:
+def _mix(values: np.ndarray, scratch: np.ndarray | None = None) -> np.ndarray:
     """SplitMix64's finaliser, in place."""
-    values ^= values >> np.uint64(30)
+    values ^= np.right_shift(values, np.uint64(30), out=scratch)
     values *= np.uint64(0xBF58476D1CE4E5B9)
-    values ^= values >> np.uint64(27)
+    values ^= np.right_shift(values, np.uint64(27), out=scratch)
     values *= np.uint64(0x94D049BB133111EB)
-    values ^= values >> np.uint64(31)
+    values ^= np.right_shift(values, np.uint64(31), out=scratch)
     return values
 
 
@@ -76,33 +76,29 @@ def _hash_texts(texts: pl.Series) -> np.ndarray:
     """Polars' own hash may change between releases, and numba takes longer to load than this."""
     if texts.null_count() == len(texts):
         return np.zeros(len(texts), np.uint64)
-    texts = texts.rechunk()
-    blocks = (texts.slice(start, _BLOCK_ROWS) for start in range(0, len(texts), _BLOCK_ROWS))
-    with ThreadPoolExecutor(available_cores()) as pool:
-        return np.concatenate(list(pool.map(_hash_block, blocks)))
+    blocks = [texts.slice(start, _BLOCK_ROWS) for start in range(0, len(texts), _BLOCK_ROWS)]
+    return np.concatenate(in_threads(_hash_block, blocks))
 
 
-def _hash_block(block: pl.Series) -> np.ndarray:
+def _hash_block(texts: pl.Series) -> np.ndarray:
     """The sum of a text's 8-byte words, each mixed with its place. No text gives 0."""
-    texts = block.to_arrow(compat_level=pl.CompatLevel.oldest())
-    _, offset_buffer, data = texts.buffers()
-    offsets = np.frombuffer(offset_buffer, np.int64, len(texts) + 1, 8 * texts.offset)
-    # A null may still have bytes, and filling the texts' nulls would copy them all.
-    lengths = block.str.len_bytes().fill_null(0).to_numpy().astype(np.int64)
-    word_counts = (lengths + 7) // 8
+    sums = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.uint64)
+    filled = np.flatnonzero(sums)
+    if not len(filled):
+        return sums
+    lengths = sums[filled].view(np.int64)
+    spare, word_counts = -lengths & 7, (lengths + 7) >> 3
     ends = word_counts.cumsum()
-    firsts, every_word = ends - word_counts, np.arange(ends[-1])
-    padded = data.to_pybytes() + bytes(8)
-    word_at_byte = np.ndarray(len(padded) - 7, "V8", padded, strides=(1,))
-    first_bytes = np.repeat(offsets[:-1] - 8 * firsts, word_counts)
-    first_bytes += 8 * every_word
-    words = word_at_byte[first_bytes].view("<u8")
-    # A last word runs on into the next text; shifting drops those bytes.
-    filled = lengths > 0
-    words[ends[filled] - 1] <<= (-lengths[filled] % 8 * 8).view(np.uint64)
-    places = np.repeat(1 - firsts, word_counts)
-    places += every_word
-    words += places.view(np.uint64) * _GOLDEN
-    sums = lengths.astype(np.uint64)
-    sums[filled] += np.add.reduceat(_mix(words), firsts[filled])
+    firsts = ends - word_counts
+    # Arrow lays the texts end to end, and padding after each makes the next start a word.
+    order = np.column_stack([filled + len(_PADDINGS), spare]).ravel()
+    padded = pl.concat([_PADDINGS, texts], rechunk=True).gather(order)
+    data = padded.to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()[2]
+    words, scratch = room(ends[-1], np.uint64), room(ends[-1], np.uint64)
+    words[:] = np.frombuffer(data, "<u8", len(words))
+    words[ends - 1] <<= (8 * spare).view(np.uint64)
+    scratch.fill(_GOLDEN)
+    scratch[firsts[1:]] -= word_counts[:-1].view(np.uint64) * _GOLDEN
+    words += scratch.cumsum(out=scratch)
+    sums[filled] += np.add.reduceat(_mix(words, scratch), firsts)
     return sums

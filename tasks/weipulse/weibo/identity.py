@@ -6,6 +6,7 @@ same file always gives the same ids. They are stored: this hash must never chang
 
 import numpy as np
 import polars as pl
+import pyarrow as pa
 
 from weipulse.engine.arrays import room
 from weipulse.engine.threads import in_threads
@@ -73,32 +74,35 @@ def _mix(values: np.ndarray, scratch: np.ndarray | None = None) -> np.ndarray:
 
 
 def _hash_texts(texts: pl.Series) -> np.ndarray:
-    """Polars' own hash may change between releases, and numba takes longer to load than this."""
-    if texts.null_count() == len(texts):
-        return np.zeros(len(texts), np.uint64)
-    blocks = [texts.slice(start, _BLOCK_ROWS) for start in range(0, len(texts), _BLOCK_ROWS)]
-    return np.concatenate(in_threads(_hash_block, blocks))
+    """The sum of a text's length and its 8-byte words, each mixed with its place. No text gives 0.
 
-
-def _hash_block(texts: pl.Series) -> np.ndarray:
-    """The sum of a text's 8-byte words, each mixed with its place. No text gives 0."""
+    Polars' own hash may change between releases, and numba takes longer to load than this.
+    """
     sums = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.uint64)
     filled = np.flatnonzero(sums)
-    if not len(filled):
-        return sums
-    lengths = sums[filled].view(np.int64)
-    spare, word_counts = -lengths & 7, (lengths + 7) >> 3
+    pieces = pl.concat([_PADDINGS, texts], rechunk=True)
+
+    def add_words(start: int) -> None:
+        rows = filled[start : start + _BLOCK_ROWS]
+        lengths = sums[rows].view(np.int64)
+        # Arrow lays strings end to end, and padding after each text makes the next start a word.
+        order = np.column_stack([rows + len(_PADDINGS), -lengths & 7]).astype(np.uint32).ravel()
+        padded = pieces.gather(order).to_arrow(compat_level=pl.CompatLevel.oldest())
+        sums[rows] += _sum_words(padded.buffers()[2], lengths)
+
+    in_threads(add_words, range(0, len(filled), _BLOCK_ROWS))
+    return sums
+
+
+def _sum_words(padded: pa.Buffer, lengths: np.ndarray) -> np.ndarray:
+    word_counts = (lengths + 7) >> 3
     ends = word_counts.cumsum()
     firsts = ends - word_counts
-    # Arrow lays the texts end to end, and padding after each makes the next start a word.
-    order = np.column_stack([filled + len(_PADDINGS), spare]).ravel()
-    padded = pl.concat([_PADDINGS, texts], rechunk=True).gather(order)
-    data = padded.to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()[2]
-    words, scratch = room(ends[-1], np.uint64), room(ends[-1], np.uint64)
-    words[:] = np.frombuffer(data, "<u8", len(words))
-    words[ends - 1] <<= (8 * spare).view(np.uint64)
-    scratch.fill(_GOLDEN)
-    scratch[firsts[1:]] -= word_counts[:-1].view(np.uint64) * _GOLDEN
-    words += scratch.cumsum(out=scratch)
-    sums[filled] += np.add.reduceat(_mix(words, scratch), firsts)
-    return sums
+    words, places = room(ends[-1], np.uint64), room(ends[-1], np.uint64)
+    words[:] = np.frombuffer(padded, "<u8", len(words))
+    words[ends - 1] <<= (8 * (-lengths & 7)).view(np.uint64)
+    # A running sum that starts again with each text.
+    places.fill(_GOLDEN)
+    places[firsts[1:]] -= word_counts[:-1].view(np.uint64) * _GOLDEN
+    words += places.cumsum(out=places)
+    return np.add.reduceat(_mix(words, scratch=places), firsts)

@@ -43,7 +43,10 @@ def _merge_by_id(events: pl.DataFrame) -> pl.DataFrame:
         pl.col("text", "target_text").str.slice(_LENGTH_DIGITS),
         time=(pl.col("time") % _RANK).cast(TIME),
     )
-    return pl.concat([events.filter(~repeated), merged.select(events.columns)])
+    # Most of an import's columns are all null, and need no copying.
+    filled = [column.name for column in events if column.null_count() < len(column)]
+    rows = pl.concat([events[filled].filter(~repeated), merged[filled]], rechunk=True)
+    return events.head(len(rows)).with_columns(rows)
 
 
 def _with_length(name: str) -> pl.Expr:

@@ -49,7 +49,7 @@ def _words(texts: pl.Series, meanings: Mapping[str, Any], kind: type[pl.DataType
     words = distinct.str.normalize("NFKC").str.strip_chars().str.to_lowercase()
     words = words.str.strip_suffix(".0").str.strip_chars_end(".。")
     values = words.replace_strict(meanings, default=None, return_dtype=kind)
-    return texts.replace_strict(distinct, values, default=None, return_dtype=kind)
+    return values.gather(texts.cast(pl.Enum(distinct)).to_physical()).alias(texts.name)
 
 
 def flags(texts: pl.Series) -> pl.Series:
@@ -97,24 +97,27 @@ def post_ids(fields: pl.DataFrame, id_field: str, bid_field: str) -> tuple[pl.Se
     ids = ids.set(ids < SMALLEST_ID, None)
     unread = ids.is_null() if bid_field in fields else ids.is_null() & texts.is_not_null()
     # A spreadsheet keeps 15 digits, and writes 0 for the 16th.
-    doubtful = (unread | ((ids >= 10**15) & (ids % 10 == 0))).arg_true()
-    written, stated = texts.gather(doubtful), ids.gather(doubtful)
+    ends_in_zero = ids % 10 == 0
+    doubtful = (unread | ((ids >= 10**15) & ends_in_zero)).arg_true()
+    stated = ids.gather(doubtful)
+    written = texts.gather(doubtful.set(stated.is_not_null(), None))
     if bid_field in fields:
         rebuilt = ids_from_bids(fields[bid_field].gather(doubtful))
     else:
         rebuilt = ids_from_bids(written.set(~written.str.contains(_BID_AS_ID), None))
     # A bid that is far from the stated id belongs to some other post.
     rebuilt = rebuilt.set((rebuilt - stated).abs() > stated // 100, None)
-    in_rounded_file = fields["file"].gather(doubtful).is_in(_rounded_files(fields, ids))
+    rounded_files = _rounded_files(fields, ids, ends_in_zero)
+    in_rounded_file = fields["file"].gather(doubtful).is_in(rounded_files)
     is_rounded = in_rounded_file.zip_with(stated.is_not_null(), written.str.contains(ROUNDED))
     lost = rebuilt.is_null() & is_rounded.fill_null(False)
     ids = ids.scatter(doubtful, rebuilt.fill_null(stated).set(lost, None))
     return ids, pl.repeat(False, len(ids), eager=True).scatter(doubtful, lost)
 
 
-def _rounded_files(fields: pl.DataFrame, ids: pl.Series) -> list[int]:
+def _rounded_files(fields: pl.DataFrame, ids: pl.Series, ends_in_zero: pl.Series) -> list[int]:
     """Those in which every long id ends in 0, too often for chance or for two different rows."""
-    exact = fields["file"].filter(ids % 10 != 0).unique()
+    exact = fields["file"].filter(~ends_in_zero).unique()
     if len(exact) == fields["file"].n_unique():
         return []
     rows = fields.select("file", id=ids, row=pl.int_range(pl.len()))

@@ -87,6 +87,31 @@ def test_a_stand_in_id_depends_on_the_whole_text_and_not_on_its_neighbours(texts
     assert stand_in_ids(events.reverse()).reverse().equals(ids)
 
 
+def plain_stand_in(text):
+    """Of uid 1's first post of this text at noon, by the definition and in Python's integers."""
+
+    def mix(value):
+        value %= 2**64
+        value = (value ^ value >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        value = (value ^ value >> 27) * 0x94D049BB133111EB % 2**64
+        return value ^ value >> 31
+
+    data = (text or "").encode()
+    total = len(data)
+    for place, start in enumerate(range(0, len(data), 8), 1):
+        word = int.from_bytes(data[start : start + 8].rjust(8, b"\0"), "little")
+        total += mix(word + place * 0x9E3779B97F4A7C15)
+    for number in (1, int(NOON.timestamp()) * 10**6, 0, 0):
+        total = mix(total + number)
+    return -(mix(total) >> 2) - 1
+
+
+def test_stand_in_ids_of_many_texts_of_every_length_follow_the_definition():
+    texts = [None, *(f"{number}{'好 ' * (number % 19)}" for number in range(20_000)), "长" * 50_000]
+    events = pl.DataFrame({"text": texts, "uid": 1, "time": NOON, "kind": 0, "target_id": 0})
+    assert stand_in_ids(events).to_list() == list(map(plain_stand_in, texts))
+
+
 def test_a_text_that_was_blanked_leaves_no_trace_in_a_stand_in_id():
     texts = pl.Series(["今天天气很好，出去走走"] * 9000)
     events = pl.DataFrame({"uid": range(9000), "time": NOON, "kind": 0, "target_id": 0})

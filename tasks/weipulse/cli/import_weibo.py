@@ -1,6 +1,5 @@
 """`weipulse import weibo`."""
 
-from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
@@ -51,10 +50,8 @@ def command(
     home: Home = None,
 ) -> None:
     """Import exports of other Weibo crawlers, or any table with a user and a time."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from weipulse.tabular.export import FORMATS, write_table
-    from weipulse.weibo.importers.sources import read_paths
+    from weipulse.weibo.importers.steps import import_files
 
     if out and out.suffix.lower().lstrip(".") not in FORMATS:
         raise InputError(f"Cannot tell how to write {out}: end it with .csv, .xlsx or .parquet.")
@@ -62,14 +59,14 @@ def command(
         raise InputError(
             f"--out would overwrite {out}, which is being imported. Name another file."
         )
-    with ThreadPoolExecutor(1) as beside:
-        # Loading the store's libraries takes one core a tenth of a second, and reading needs none.
-        beside.submit(import_module, "weipulse.weibo.importers.steps")
-        found = read_paths(paths, _columns(column or []))
-    from weipulse.weibo.importers.steps import store_sources
-
-    workspace = open_workspace(home=home)
-    imported = store_sources(workspace, found, group=group, zone=zone, day_first=day_first)
+    imported = import_files(
+        open_workspace(home=home),
+        paths,
+        group=group,
+        columns=_columns(column or []),
+        zone=zone,
+        day_first=day_first,
+    )
     left_out = imported.left_out
     if out:
         write_table(left_out, out)

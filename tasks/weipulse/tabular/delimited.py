@@ -38,7 +38,6 @@ _NO_SEPARATOR = "\x1f"
 # Up to this many columns, rows need not be counted before they are read.
 _NARROW = 64
 _SAMPLE_BYTES = 1 << 17
-_SCAN_BYTES = 1 << 22
 _EXCEL_HINT = re.compile(r'\A\ufeff?"?sep=([\t,;|:])"?(?=\r?\n)')
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_CHARACTERS))
@@ -114,10 +113,10 @@ def _quotes_are_regular(data: Data, separator: str) -> bool:
     Polars assumes so, and where they do not it can join two rows without an error.
     """
     codes = np.frombuffer(data, np.uint8)[3 * (data[:3] == codecs.BOM_UTF8) :]
-    blocks = range(0, len(codes), _SCAN_BYTES)
+    blocks = range(0, len(codes), _SAMPLE_BYTES)
     quotes = np.concatenate(
         [
-            np.flatnonzero(codes[start : start + _SCAN_BYTES] == ord('"')) + start
+            np.flatnonzero(codes[start : start + _SAMPLE_BYTES] == ord('"')) + start
             for start in blocks or [0]
         ]
     )

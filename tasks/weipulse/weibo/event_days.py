@@ -65,7 +65,7 @@ def write_days(
     partitions: dict[date, Partition],
 ) -> None:
     """The days in `rewritten` are replaced, if need be by nothing, and the others appended to."""
-    # Picking texts from several chunks is fifty times slower than from one.
+    # Picking texts from several chunks is many times slower than from one.
     events = events.select(_COLUMNS).rechunk()
     by_day = events.select(day=local_day(zone)).with_row_index().group_by("day").agg("index")
     days = dict.fromkeys(rewritten) | dict(zip(*by_day.sort("day"), strict=True))

@@ -1,8 +1,7 @@
 import pytest
 
 from weipulse.store.weibo_tables import EVENTS
-from weipulse.weibo.importers.sources import read_paths
-from weipulse.weibo.importers.steps import store_sources
+from weipulse.weibo.importers.steps import import_files
 
 
 @pytest.fixture
@@ -20,8 +19,8 @@ def write(tmp_path):
 def load(workspace):
     """Import, and check that every record is accounted for. Gives the result."""
 
-    def load(*paths, columns=None, **options):
-        imported = store_sources(workspace, read_paths(paths, columns), **options)
+    def load(*paths, **options):
+        imported = import_files(workspace, paths, **options)
         counts, profiles = imported.counts, imported.counts["profiles"]
         for tally in (counts, profiles):
             assert 0 <= tally["added"] <= tally["read"] - tally["rejected"]

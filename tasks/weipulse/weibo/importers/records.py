@@ -83,8 +83,8 @@ def to_records(layout: Layout, sources: Sequence[Source], reading: Reading) -> R
 
 def _fields(layout: Layout, sources: Sequence[Source]) -> pl.DataFrame:
     frames = [source.fields for source in sources]
-    places = [np.full(len(frame), place, np.uint32) for place, frame in enumerate(frames)]
-    files = pl.Series("file", np.concatenate(places)).set_sorted()
+    places = np.arange(len(frames), dtype=np.uint32)
+    files = pl.Series("file", places.repeat([len(frame) for frame in frames])).set_sorted()
     fields = pl.concat(frames, how="diagonal").rechunk().with_columns(files)
     if layout.uid_in_file_name:
         uids = pl.Series([source.uid for source in sources], dtype=pl.Int64)

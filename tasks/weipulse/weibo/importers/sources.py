@@ -1,9 +1,8 @@
 """Read files, and recognise what each of their tables holds."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -51,17 +50,6 @@ class _HeaderNames:
 
     def __contains__(self, name: object) -> bool:
         return letters(name) in self._names
-
-
-def read_paths(paths: Sequence[str | Path], columns: Mapping[str, str] | None = None) -> Found:
-    """The tables in these files and folders, of which there must be one."""
-    found = read_sources(files.find_files(paths), columns or {})
-    if not found.sources:
-        skipped = "".join(
-            f" Skipped {name}: {why}." for name, why in islice(found.skipped.items(), 3)
-        )
-        raise InputError(f"Found no Weibo data in {', '.join(map(str, paths))}.{skipped}")
-    return found
 
 
 def read_sources(paths: Mapping[Path, bool], columns: Mapping[str, str]) -> Found:

@@ -2,8 +2,9 @@
 
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -16,7 +17,7 @@ from weipulse.weibo.importers import rejections
 from weipulse.weibo.importers.files import find_files, printable
 from weipulse.weibo.importers.layout import Layout, Sort
 from weipulse.weibo.importers.records import Reading, Records, to_records
-from weipulse.weibo.importers.sources import Found, Source, read_paths, read_sources
+from weipulse.weibo.importers.sources import Found, Source, read_sources
 from weipulse.weibo.storing import add_records, forgotten_uids
 from weipulse.weibo.tables import INBOX_FILES
 from weipulse.workspace import Workspace
@@ -33,8 +34,32 @@ class Imported:
     left_out: pl.DataFrame
 
 
-def import_paths(ws: Workspace, paths: Sequence[str | Path], **options: Any) -> dict[str, Any]:
-    return store_sources(ws, read_paths(paths), **options).counts
+def import_paths(ws: Workspace, paths: Iterable[str | Path], **options: Any) -> dict[str, Any]:
+    """`import_files`, giving only the counts."""
+    return import_files(ws, paths, **options).counts
+
+
+def import_files(
+    ws: Workspace,
+    paths: Iterable[str | Path],
+    *,
+    group: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    zone: str | None = None,
+    day_first: bool | None = None,
+) -> Imported:
+    """Everything is read before anything is stored, so an error changes nothing."""
+    paths = list(paths)
+    if group is not None:
+        MEMBERS.folder({"group": group})  # Refuses a bad name before the work.
+    zone = _checked_zone(zone or ws.settings.zone)
+    found = read_sources(find_files(paths), columns or {})
+    if not found.sources:
+        skipped = "".join(
+            f" Skipped {name}: {why}." for name, why in islice(found.skipped.items(), 3)
+        )
+        raise InputError(f"Found no Weibo data in {', '.join(map(str, paths))}.{skipped}")
+    return _store(ws, found, zone, day_first, group)
 
 
 def import_inbox(ws: Workspace) -> dict[str, Any]:
@@ -47,7 +72,7 @@ def import_inbox(ws: Workspace) -> dict[str, Any]:
         states = {path: _state(path, inbox) for path in paths}
         changed = {path: False for path, state in states.items() if state not in known}
         try:
-            counts = store_sources(ws, read_sources(changed, {})).counts
+            counts = _store(ws, read_sources(changed, {}), ws.settings.zone).counts
         except InputError as error:
             raise InputError(f"{error} The inbox waits until it is mended or moved out.") from None
         if set(states.values()) != known:
@@ -74,18 +99,9 @@ def _checked_zone(zone: str) -> str:
         raise InputError(f"{zone!r} is not a time zone such as Asia/Shanghai or UTC.") from None
 
 
-def store_sources(
-    ws: Workspace,
-    found: Found,
-    *,
-    group: str | None = None,
-    zone: str | None = None,
-    day_first: bool | None = None,
+def _store(
+    ws: Workspace, found: Found, zone: str, day_first: bool | None = None, group: str | None = None
 ) -> Imported:
-    """Everything is converted before anything is stored, so an error changes nothing."""
-    if group is not None:
-        MEMBERS.folder({"group": group})  # Refuses a bad name before the work.
-    zone = _checked_zone(zone or ws.settings.zone)
     snapshot = ws.store.snapshot()
     converted = _convert(found.sources, Reading(zone, day_first, forgotten_uids(snapshot)))
 

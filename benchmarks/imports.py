@@ -6,6 +6,9 @@ Texts and links are drawn from 37,618 real posts; ids, users and times are gener
 rows repeated. "Command" rows time whole processes on both sides, taking turns, and the others time
 calls in a running one. Each is the best of seven. The folder is real: weibo-crawler's files of 286
 users.
+
+A call cannot meet the target: reading and compressing the texts already take longer than it allows.
+A command also loads more libraries than the peer does, on one core.
 """
 
 import json

@@ -78,6 +78,8 @@ def _hash_texts(texts: pl.Series) -> np.ndarray:
 
     Polars' own hash may change between releases, and numba takes longer to load than this.
     """
+    if texts.null_count() == len(texts):
+        return np.zeros(len(texts), np.uint64)
     sums = texts.str.len_bytes().fill_null(0).to_numpy().astype(np.uint64)
     filled = np.flatnonzero(sums)
     pieces = pl.concat([_PADDINGS, texts], rechunk=True)
